@@ -1,0 +1,7 @@
+//! What the gateway and the worker must agree on.
+
+pub mod address;
+pub mod brain;
+pub mod http;
+pub mod identity;
+pub mod protocol;

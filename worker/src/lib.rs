@@ -1,0 +1,6 @@
+//! Sasha's worker.
+
+/// Runs the program.
+pub fn main() -> std::process::ExitCode {
+    std::process::ExitCode::FAILURE
+}
