@@ -4,4 +4,5 @@ pub mod address;
 pub mod brain;
 pub mod http;
 pub mod identity;
+pub mod mirrors;
 pub mod protocol;
