@@ -1,6 +1,20 @@
-//! Sasha's gateway.
+//! Sasha's gateway. `docs/architecture.md` has the map and the invariants.
 
-/// Runs the program.
-pub fn main() -> std::process::ExitCode {
-    std::process::ExitCode::FAILURE
-}
+// Features: the rules and the SQL. They know nothing of HTTP or MCP.
+pub mod access;
+pub mod improvements;
+pub mod knowledge;
+pub mod settings;
+
+// Doors: they parse, call a feature and render.
+pub mod cli;
+pub mod mcp;
+pub mod server;
+
+// What both stand on.
+pub mod db;
+pub mod error;
+pub mod label;
+mod names;
+
+pub use self::cli::main;

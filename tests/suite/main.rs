@@ -1,1 +1,5 @@
-//! Black-box tests of the two programs.
+//! Black-box tests of the two programs, with real PostgreSQL and the real sandbox. One binary, so one link.
+
+mod harness;
+
+mod documents;

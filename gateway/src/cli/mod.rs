@@ -1,0 +1,110 @@
+//! The command line door.
+
+mod database;
+mod folder;
+mod instance;
+mod logs;
+mod project;
+mod quickstart;
+mod records;
+mod report;
+mod serve;
+mod settings;
+mod token;
+mod user;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use self::instance::Instance;
+use self::report::{Format, Report};
+use crate::error::Error;
+use crate::knowledge;
+
+/// Permissioned documents, small data apps and cited company research, over MCP.
+///
+/// Commands use the PostgreSQL database in SASHA_DATABASE_URL, or else a private one in SASHA_DATA_DIR.
+#[derive(Parser)]
+#[command(name = "sasha", version)]
+struct Cli {
+    /// Print one JSON value
+    #[arg(long, global = true)]
+    json: bool,
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Serve MCP and the web interface
+    Serve(serve::Serve),
+    /// People and their roles
+    #[command(subcommand)]
+    User(user::Command),
+    /// People's tokens for MCP clients
+    #[command(subcommand)]
+    Token(token::Command),
+    /// Tokens for workers
+    #[command(subcommand)]
+    WorkerToken(token::WorkerCommand),
+    /// Shared projects and the grants on them
+    #[command(subcommand)]
+    Project(project::Command),
+    /// Sidebar folders
+    #[command(subcommand)]
+    Folder(folder::Command),
+    /// Switches, caps and budgets
+    #[command(subcommand)]
+    Settings(settings::Command),
+    /// Show the newest changes to documents
+    Audit(records::Audit),
+    /// Show what clients have reported with suggestImprovement
+    Improvements(records::Improvements),
+    /// Upgrade the database to this release
+    Migrate,
+    /// Run a program, such as psql, with the database's URL in SASHA_DATABASE_URL and PG* variables
+    WithDatabase(database::WithDatabase),
+}
+
+impl Command {
+    /// The instance is opened only by commands that ask for it.
+    async fn run(self, instance: &Instance, format: Format) -> anyhow::Result<Report> {
+        match self {
+            Self::Serve(command) => command.run(instance, format).await,
+            Self::User(command) => command.run(instance.db().await?).await,
+            Self::Token(command) => command.run(instance.db().await?).await,
+            Self::WorkerToken(command) => command.run(instance.db().await?).await,
+            Self::Project(command) => command.run(instance.db().await?).await,
+            Self::Folder(command) => command.run(instance.db().await?).await,
+            Self::Settings(command) => command.run(instance.db().await?).await,
+            Self::Audit(command) => command.run(instance.db().await?).await,
+            Self::Improvements(command) => command.run(instance.db().await?).await,
+            Self::Migrate => database::migrate(instance).await,
+            Self::WithDatabase(command) => command.run(instance).await,
+        }
+    }
+}
+
+pub fn main() -> ExitCode {
+    let cli = Cli::parse();
+    let format = if cli.json { Format::Json } else { Format::Text };
+    logs::start();
+    let result = tokio::runtime::Runtime::new().map_err(anyhow::Error::from).and_then(|runtime| {
+        runtime.block_on(async {
+            let instance = Instance::default();
+            let result = cli.command.run(&instance, format).await.and_then(|report| report.print(format));
+            result.and(instance.close().await)
+        })
+    });
+    match result {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            match error.downcast_ref() {
+                Some(Error::<knowledge::Refusal>::Refused(refusal)) => eprintln!("sasha: {}", refusal.in_words()),
+                _ => eprintln!("sasha: {error:#}"),
+            }
+            ExitCode::FAILURE
+        }
+    }
+}
