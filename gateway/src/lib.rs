@@ -10,6 +10,7 @@ pub mod settings;
 pub mod cli;
 pub mod mcp;
 pub mod server;
+pub mod web;
 
 // What both stand on.
 pub mod db;

@@ -6,6 +6,7 @@ mod need;
 pub mod people;
 mod refusal;
 mod secret;
+pub mod sign_in;
 pub mod tokens;
 pub mod worker_tokens;
 

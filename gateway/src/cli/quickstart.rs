@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::access::people::{self, Changes};
+use crate::access::sign_in::invitations::{self, Inviter};
 use crate::access::{Role, Scope, tokens};
 use crate::db::Db;
 use crate::server::Site;
@@ -29,16 +30,22 @@ pub async fn set_up(db: &Db, site: &Site, json: &mut Value) -> anyhow::Result<St
     let member = people::add(&mut tx, MEMBER, Role::Member).await?;
     let member = people::change(&mut tx, member.id, &Changes { research: Some(true), ..Changes::default() }).await?;
     let token = tokens::create(&mut *tx, &member, "quickstart", Scope::ALL).await?;
+    let admin_link = invitations::invite(&mut *tx, admin.id, Inviter::Operator, site.origin()).await?;
+    let member_link = invitations::invite(&mut *tx, member.id, Inviter::Operator, site.origin()).await?;
     tx.commit().await?;
 
     let (token, mcp, origin, sasha) = (token.secret.reveal(), site.url("/mcp"), site.origin(), program());
     json["token"] = token.into();
-    json["admin"] = json!({ "id": admin.id, "email": ADMIN });
-    json["member"] = json!({ "id": member.id, "email": MEMBER, "home": member.home() });
+    json["admin"] = json!({ "id": admin.id, "email": ADMIN, "inviteUrl": admin_link });
+    json["member"] = json!({ "id": member.id, "email": MEMBER, "home": member.home(), "inviteUrl": member_link });
     Ok(format!(
         r#"
 
 Writing and research are on. This is shown once.
+
+Sign in with a browser, and choose a password:
+  {MEMBER}  {member_link}
+  {ADMIN}   {admin_link}
 
 The member's token, with every scope:
   {token}

@@ -1,11 +1,15 @@
 //! `sasha user`.
 
+use anyhow::{Context, ensure};
 use serde_json::json;
 
 use super::Report;
-use crate::access::Role;
 use crate::access::people::{self, Changes, Person};
+use crate::access::sign_in::invitations::{self, INVITATION_DAYS, Inviter};
+use crate::access::sign_in::{self, PasswordHash};
+use crate::access::{Refusal, Role};
 use crate::db::Db;
+use crate::server::Site;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -15,7 +19,12 @@ pub enum Command {
         /// member, staff or admin
         #[arg(long)]
         role: Role,
+        /// Read their password from standard input, instead of printing a link with which they choose it
+        #[arg(long)]
+        password_stdin: bool,
     },
+    /// Print a one-time link with which a person chooses a new password
+    Invite { email: String },
     /// Change a person's role, allowance or limits
     Set {
         email: String,
@@ -67,7 +76,14 @@ impl std::str::FromStr for Limit {
 impl Command {
     pub async fn run(self, db: &Db) -> anyhow::Result<Report> {
         match self {
-            Self::Add { email, role } => add(db, &email, role).await,
+            Self::Add { email, role, password_stdin } => add(db, &email, role, password_stdin).await,
+            Self::Invite { email } => {
+                let person = people::by_email(db, &email).await?;
+                ensure!(person.active, Refusal::Inactive(person.email));
+                let link = invitations::invite(db, person.id, Inviter::Operator, Site::last_served(db).await?.origin())
+                    .await?;
+                Ok(Report::new(json!({ "inviteUrl": link }), link_text(&link)))
+            }
             Self::Set { email, changes } => {
                 let changes = Changes {
                     email: None,
@@ -92,13 +108,33 @@ impl Command {
     }
 }
 
-async fn add(db: &Db, email: &str, role: Role) -> anyhow::Result<Report> {
+async fn add(db: &Db, email: &str, role: Role, password_stdin: bool) -> anyhow::Result<Report> {
+    let password = if password_stdin { Some(read_password().await?) } else { None };
+    let site = Site::last_served(db).await?;
     let mut tx = db.begin().await?;
     let person = people::add(&mut tx, email, role).await?;
-    tx.commit().await?;
     let home = person.home().map(|home| format!(", with the home {home}")).unwrap_or_default();
-    let text = format!("Added {} as {role}{home}.", person.email);
-    Ok(Report::new(json!({ "id": person.id, "home": person.home() }), text))
+    let mut text = format!("Added {} as {role}{home}.", person.email);
+    let mut json = json!({ "id": person.id, "home": person.home() });
+    if let Some(password) = password {
+        sign_in::set_password(&mut tx, person.id, &password, None).await?;
+    } else {
+        let link = invitations::invite(&mut *tx, person.id, Inviter::Operator, site.origin()).await?;
+        text = format!("{text}\n{}", link_text(&link));
+        json["inviteUrl"] = link.into();
+    }
+    tx.commit().await?;
+    Ok(Report::new(json, text))
+}
+
+/// The line end that `echo` or an editor adds is no part of the password.
+async fn read_password() -> anyhow::Result<PasswordHash> {
+    let given = std::io::read_to_string(std::io::stdin()).context("cannot read a password from standard input")?;
+    Ok(PasswordHash::of(given.trim_end_matches(['\r', '\n'])).await?)
+}
+
+fn link_text(link: &str) -> String {
+    format!("They choose a password at this link, which works once, within {INVITATION_DAYS} days:\n  {link}")
 }
 
 async fn change(db: &Db, email: &str, changes: Changes) -> anyhow::Result<Report> {

@@ -2,6 +2,7 @@
 
 pub mod audit;
 pub mod brains;
+pub mod browse;
 mod change;
 mod edit;
 pub mod folders;

@@ -50,7 +50,10 @@ impl Gateway {
     }
 
     fn router(self: &Arc<Self>) -> Router {
-        Router::new().merge(health::router(self.clone())).merge(crate::mcp::router(self.clone()))
+        Router::new()
+            .merge(health::router(self.clone()))
+            .merge(crate::mcp::router(self.clone()))
+            .merge(crate::web::router(self.clone()))
     }
 
     fn start_background_work(self: &Arc<Self>) {

@@ -1,0 +1,74 @@
+//! The start page: a person's projects, what changed last, and how to connect a client.
+
+use maud::html;
+
+use super::icons::Icon;
+use super::layout::Frame;
+use super::problem::Page;
+use super::render::figures::moment;
+use super::visit::Visit;
+use super::widgets::{copyable, empty, row};
+use super::{documents, live, urls};
+use crate::access::{Access, Role};
+use crate::knowledge::projects::{self, ProjectKind};
+use crate::knowledge::{browse, workspaces};
+
+const RECENT_DOCUMENTS: i64 = 8;
+
+pub async fn show(visit: Visit) -> Page {
+    let caller = &*visit.caller;
+    let recent = browse::recent(&visit.db, caller, RECENT_DOCUMENTS).await?;
+    let workspaces = if caller.role == Role::Member { Vec::new() } else { workspaces::list(&visit.db).await? };
+    let tiles = html! {
+        @for project in projects::visible(caller) {
+            @let workspace = workspaces.iter().find(|workspace| workspace.project == project.id);
+            a.row href=(urls::project(project.id)) {
+                (documents::icon(caller, project.id))
+                span.name {
+                    (workspace.map_or(documents::title(caller, project.id), |workspace| &workspace.display_name))
+                    small {
+                        @match (project.kind, project.access) {
+                            (ProjectKind::Home, _) => "Only you can see it",
+                            _ if workspace.is_some() => "Workspace",
+                            _ if caller.role != Role::Member => "No workspace yet",
+                            (_, Access::Write) => "Shared, you can write",
+                            (_, Access::Read) => "Shared, you can read",
+                        }
+                    }
+                }
+            }
+        }
+    };
+    let content = html! {
+        section #projects data-live=(live::stamp(&tiles.0)) {
+            h2 { "Projects" }
+            @if caller.projects.is_empty() {
+                (empty(Icon::Project, "No projects yet", html! {
+                    a href="/workspaces/new" { "Make a workspace" } ", then give members access so that they can write in it."
+                }))
+            } @else {
+                .tiles { (tiles) }
+            }
+        }
+        @if !recent.is_empty() {
+            section {
+                h2 { "Changed lately" }
+                ul.rows {
+                    @for document in &recent {
+                        @let name = html! { (document.path) small { (documents::title(caller, &document.project)) } };
+                        li { (row(&urls::document(&document.project, &document.path), Icon::Document, name, moment(document.at))) }
+                    }
+                }
+            }
+        }
+        section {
+            h2 { "Connect an AI client" }
+            p.muted {
+                "Add this address to your client as an MCP server. It will send you here to sign in. If it asks for a "
+                "token instead, " a href="/account" { "make one" } "."
+            }
+            (copyable("MCP address", &visit.gateway.site.url("/mcp")))
+        }
+    };
+    Frame::new("Overview").show(&visit, content).await
+}
