@@ -4,7 +4,9 @@
 pub mod access;
 pub mod improvements;
 pub mod knowledge;
+pub mod search;
 pub mod settings;
+pub mod transfer;
 
 // Doors: they parse, call a feature and render.
 pub mod cli;

@@ -3,3 +3,5 @@
 mod harness;
 
 mod documents;
+mod search;
+mod transfer;

@@ -1,6 +1,7 @@
 //! The command line door.
 
 mod database;
+mod docs;
 mod folder;
 mod instance;
 mod logs;
@@ -51,6 +52,9 @@ enum Command {
     /// Shared projects and the grants on them
     #[command(subcommand)]
     Project(project::Command),
+    /// Import, export, list and delete documents
+    #[command(subcommand)]
+    Docs(docs::Command),
     /// Sidebar folders
     #[command(subcommand)]
     Folder(folder::Command),
@@ -76,6 +80,7 @@ impl Command {
             Self::Token(command) => command.run(instance.db().await?).await,
             Self::WorkerToken(command) => command.run(instance.db().await?).await,
             Self::Project(command) => command.run(instance.db().await?).await,
+            Self::Docs(command) => command.run(instance.db().await?, format).await,
             Self::Folder(command) => command.run(instance.db().await?).await,
             Self::Settings(command) => command.run(instance.db().await?).await,
             Self::Audit(command) => command.run(instance.db().await?).await,

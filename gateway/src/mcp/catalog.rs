@@ -17,6 +17,7 @@ pub static CATALOG: LazyLock<Vec<Entry>> = LazyLock::new(|| {
     vec![
         Entry::of::<tools::manual::GetDocs>(),
         Entry::of::<tools::projects::ListProjects>(),
+        Entry::of::<tools::search::SearchDocs>(),
         Entry::of::<tools::reading::ListDocs>(),
         Entry::of::<tools::reading::ReadDoc>(),
         Entry::of::<tools::writing::WriteDoc>(),

@@ -58,6 +58,7 @@ impl Gateway {
 
     fn start_background_work(self: &Arc<Self>) {
         self.until_stopped(|gateway| async move { gateway.db.listen().await });
+        self.until_stopped(|gateway| crate::search::keep_up(gateway.db.clone()));
     }
 
     fn until_stopped<F: Future<Output: Send> + Send + 'static>(self: &Arc<Self>, work: impl FnOnce(Arc<Self>) -> F) {

@@ -3,6 +3,7 @@
 pub mod manual;
 pub mod projects;
 pub mod reading;
+pub mod search;
 pub mod writing;
 
 use crate::access::{Need, Scope};
