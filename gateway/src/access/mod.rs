@@ -3,6 +3,7 @@
 mod caller;
 mod callers;
 mod need;
+pub mod oauth;
 pub mod people;
 mod refusal;
 mod secret;
