@@ -5,3 +5,4 @@ mod harness;
 mod documents;
 mod search;
 mod transfer;
+mod web;

@@ -24,8 +24,8 @@ impl Problem {
     /// `cause` may be in the lower case of an error's text.
     pub fn new(status: StatusCode, cause: impl ToString) -> Self {
         let mut message = cause.to_string();
-        // An email keeps its case.
-        if !message.split(' ').next().is_some_and(|word| word.contains('@'))
+        // An email or a path keeps its case.
+        if !message.split(' ').next().is_some_and(|word| word.contains(['@', '.', '/']))
             && let Some(first) = message.get_mut(..1)
         {
             first.make_ascii_uppercase();
