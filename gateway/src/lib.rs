@@ -6,10 +6,12 @@ pub mod improvements;
 pub mod knowledge;
 pub mod search;
 pub mod settings;
+pub mod surveys;
 pub mod transfer;
 
 // Doors: they parse, call a feature and render.
 pub mod cli;
+pub mod fleet;
 pub mod mcp;
 pub mod server;
 pub mod web;

@@ -4,5 +4,6 @@ mod harness;
 
 mod documents;
 mod search;
+mod surveys;
 mod transfer;
 mod web;

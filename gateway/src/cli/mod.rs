@@ -9,8 +9,10 @@ mod project;
 mod quickstart;
 mod records;
 mod report;
+mod runs;
 mod serve;
 mod settings;
+mod survey;
 mod token;
 mod user;
 
@@ -61,6 +63,14 @@ enum Command {
     /// Switches, caps and budgets
     #[command(subcommand)]
     Settings(settings::Command),
+    /// Research a business through a running gateway, with the token in SASHA_TOKEN
+    Survey(Box<survey::Survey>),
+    /// Research runs, and what they have spent
+    #[command(subcommand)]
+    Runs(runs::Command),
+    /// The workers that do the runs
+    #[command(subcommand)]
+    Workers(runs::WorkersCommand),
     /// Show the newest changes to documents
     Audit(records::Audit),
     /// Show what clients have reported with suggestImprovement
@@ -83,6 +93,9 @@ impl Command {
             Self::Docs(command) => command.run(instance.db().await?, format).await,
             Self::Folder(command) => command.run(instance.db().await?).await,
             Self::Settings(command) => command.run(instance.db().await?).await,
+            Self::Survey(command) => command.run(format).await,
+            Self::Runs(command) => command.run(instance.db().await?).await,
+            Self::Workers(command) => command.run(instance.db().await?).await,
             Self::Audit(command) => command.run(instance.db().await?).await,
             Self::Improvements(command) => command.run(instance.db().await?).await,
             Self::Migrate => database::migrate(instance).await,

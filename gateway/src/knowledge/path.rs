@@ -41,6 +41,14 @@ impl DocPath {
     }
 }
 
+impl TryFrom<String> for DocPath {
+    type Error = Refusal;
+
+    fn try_from(text: String) -> Result<Self, Refusal> {
+        Self::parse(&text)
+    }
+}
+
 impl std::fmt::Display for DocPath {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.write_str(&self.0)

@@ -24,6 +24,9 @@ pub static CATALOG: LazyLock<Vec<Entry>> = LazyLock::new(|| {
         Entry::of::<tools::writing::EditDoc>(),
         Entry::of::<tools::projects::CreateProject>(),
         Entry::of::<tools::reading::ListBrains>(),
+        Entry::of::<tools::surveys::GetBrain>(),
+        Entry::of::<tools::surveys::SurveyPublicContext>(),
+        Entry::of::<tools::surveys::CheckSurvey>(),
         Entry::of::<tools::manual::SuggestImprovement>(),
     ]
 });

@@ -54,11 +54,13 @@ impl Gateway {
             .merge(health::router(self.clone()))
             .merge(crate::mcp::router(self.clone()))
             .merge(crate::web::router(self.clone()))
+            .merge(crate::fleet::router(self.clone()))
     }
 
     fn start_background_work(self: &Arc<Self>) {
         self.until_stopped(|gateway| async move { gateway.db.listen().await });
         self.until_stopped(|gateway| crate::search::keep_up(gateway.db.clone()));
+        self.until_stopped(|gateway| async move { crate::surveys::sweep(&gateway.db).await });
     }
 
     fn until_stopped<F: Future<Output: Send> + Send + 'static>(self: &Arc<Self>, work: impl FnOnce(Arc<Self>) -> F) {

@@ -4,6 +4,7 @@ pub mod manual;
 pub mod projects;
 pub mod reading;
 pub mod search;
+pub mod surveys;
 pub mod writing;
 
 use crate::access::{Need, Scope};
