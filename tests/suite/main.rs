@@ -3,6 +3,7 @@
 mod harness;
 
 mod documents;
+mod oauth;
 mod search;
 mod surveys;
 mod transfer;

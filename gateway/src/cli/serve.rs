@@ -3,12 +3,14 @@
 use std::time::Duration;
 
 use anyhow::Context;
+use sasha_shared::mirrors::Mirrors;
 use serde_json::json;
 use tokio::net::TcpListener;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio_util::sync::CancellationToken;
 
 use super::{Format, Instance, Report, quickstart};
+use crate::access::oauth;
 use crate::db::cluster::Cluster;
 use crate::db::schema::Older;
 use crate::server::local_worker::LocalWorker;
@@ -34,6 +36,15 @@ pub struct Serve {
     /// The most database connections to hold, besides one for notifications
     #[arg(long, env = "SASHA_DATABASE_CONNECTIONS", value_name = "N", default_value = "16")]
     connections: std::num::NonZeroUsize,
+    /// Fetch OAuth clients' metadata documents for these hosts from other origins, private ones too
+    #[arg(
+        long,
+        env = "SASHA_OAUTH_MIRRORS",
+        value_name = "HOST=ORIGIN,...",
+        default_value = "",
+        hide_default_value = true
+    )]
+    oauth_mirrors: Mirrors,
 }
 
 impl Serve {
@@ -59,7 +70,7 @@ impl Serve {
         }
         Report::new(json, text).print(format)?;
 
-        let gateway = Gateway::new(db.clone(), site);
+        let gateway = Gateway::new(db.clone(), site, oauth::Documents { mirrors: self.oauth_mirrors });
         // The worker stops first, because it delivers through the gateway.
         let wind_down = async {
             match worker {

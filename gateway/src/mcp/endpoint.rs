@@ -61,7 +61,10 @@ impl From<Fault> for Rejection {
 }
 
 async fn serve(State(door): State<Arc<Door>>, request: Request) -> Response {
-    door.answer(request).await.unwrap_or_else(|rejection| rejection.into_response(&door.gateway))
+    let host = request.headers().get(header::HOST).cloned();
+    door.answer(request)
+        .await
+        .unwrap_or_else(|rejection| rejection.into_response(&door.gateway.site.as_reached(host.as_ref())))
 }
 
 impl Door {
@@ -120,9 +123,9 @@ impl Door {
 }
 
 impl Rejection {
-    fn into_response(self, gateway: &Gateway) -> Response {
+    fn into_response(self, origin: &str) -> Response {
         let challenge = |error: &str| {
-            let metadata = gateway.site.url("/.well-known/oauth-protected-resource/mcp");
+            let metadata = format!("{origin}/.well-known/oauth-protected-resource/mcp");
             Some((header::WWW_AUTHENTICATE, format!("Bearer {error}resource_metadata=\"{metadata}\"")))
         };
         let (status, message, extra) = match self {

@@ -13,7 +13,7 @@ use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
 
 pub use self::site::{DEFAULT_ADDRESS, Site};
-use crate::access::Callers;
+use crate::access::{Callers, oauth};
 use crate::db::Db;
 
 /// How long requests under way may take to finish once the gateway is stopping.
@@ -23,13 +23,20 @@ pub struct Gateway {
     pub db: Db,
     pub callers: Callers,
     pub site: Site,
+    pub client_documents: oauth::Documents,
     /// Cancelled when the gateway stops. Long polls and event streams end on it.
     pub stopping: CancellationToken,
 }
 
 impl Gateway {
-    pub fn new(db: Db, site: Site) -> Arc<Self> {
-        Arc::new(Self { callers: Callers::new(db.clone()), db, site, stopping: CancellationToken::new() })
+    pub fn new(db: Db, site: Site, client_documents: oauth::Documents) -> Arc<Self> {
+        Arc::new(Self {
+            callers: Callers::new(db.clone()),
+            db,
+            site,
+            client_documents,
+            stopping: CancellationToken::new(),
+        })
     }
 
     /// Serves until [`Gateway::stopping`] is cancelled.

@@ -3,8 +3,8 @@
 use std::net::{IpAddr, SocketAddr};
 
 use anyhow::ensure;
-use axum::http::header;
 use axum::http::request::Parts;
+use axum::http::{HeaderValue, header};
 use url::Url;
 
 use crate::db::Db;
@@ -60,6 +60,19 @@ impl Site {
     /// The public URL of `path`, which starts with `/`.
     pub fn url(&self, path: &str) -> String {
         format!("{}{path}", self.origin)
+    }
+
+    /// The origin as a request with this `Host` spells it. A gateway on loopback answers to two names, and an OAuth
+    /// client accepts metadata only for the one that its person typed.
+    pub fn as_reached(&self, host: Option<&HeaderValue>) -> String {
+        let other_name = match self.host.as_str() {
+            "127.0.0.1" => "localhost",
+            "localhost" => "127.0.0.1",
+            same => same,
+        };
+        let alias = self.origin.replacen(&self.host, other_name, 1);
+        let typed = alias.strip_prefix("http://").zip(host).is_some_and(|(authority, host)| host == authority);
+        if typed { alias } else { self.origin.clone() }
     }
 
     pub fn is_https(&self) -> bool {

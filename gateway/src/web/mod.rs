@@ -9,6 +9,7 @@ mod headers;
 mod icons;
 mod layout;
 mod live;
+mod oauth;
 mod overview;
 mod problem;
 mod render;
@@ -61,12 +62,14 @@ pub fn router(gateway: Arc<Gateway>) -> Router {
         .route("/projects/{project}/edit/{*path}", get(edit::edit).post(edit::save))
         .route("/projects/{project}/rename/{*path}", get(manage::rename_form).post(manage::rename))
         .route("/projects/{project}/delete/{*path}", get(manage::delete_form).post(manage::delete))
+        .merge(oauth::pages())
         .merge(for_staff.route_layer(from_fn_with_state(&[Role::Staff, Role::Admin][..], only_for)))
         .merge(admin::routes().route_layer(from_fn_with_state(&[Role::Admin][..], only_for)))
         .layer(DefaultBodyLimit::max(visit::MAX_FORM_BYTES))
         .route_layer(from_fn_with_state(gateway.clone(), visit::admit));
 
-    signed_in.merge(open).layer(from_fn_with_state(gateway.clone(), headers::protect)).with_state(gateway)
+    let pages = signed_in.merge(open).layer(from_fn_with_state(gateway.clone(), headers::protect));
+    pages.merge(oauth::endpoints()).with_state(gateway)
 }
 
 async fn only_for(State(roles): State<&'static [Role]>, visit: Visit, request: Request, next: Next) -> Page {

@@ -22,9 +22,11 @@ type Result<T> = std::result::Result<T, crate::error::Error<Refusal>>;
 
 /// Checks that a client's `resource` (RFC 8707), if it sent one, is the MCP endpoint `audience` or its origin.
 fn check_resource(resource: Option<&str>, audience: &str) -> std::result::Result<(), Refusal> {
+    // People type either name for a gateway on their own computer.
+    let plain = |url: &str| url.trim_end_matches('/').replacen("http://localhost:", "http://127.0.0.1:", 1);
     let is_audience = |url: Url| {
-        let named = url.as_str().trim_end_matches('/');
-        named == audience || Some(named) == audience.strip_suffix("/mcp")
+        let (named, audience) = (plain(url.as_str()), plain(audience));
+        named == audience || Some(&*named) == audience.strip_suffix("/mcp")
     };
     match resource {
         Some(resource) if !Url::parse(resource).is_ok_and(is_audience) => Err(Refusal::Target(audience.to_owned())),
