@@ -93,7 +93,7 @@ impl Broker {
         self.deadline.saturating_duration_since(Instant::now())
     }
 
-    pub fn end(mut self, ending: Ending) -> io::Result<()> {
+    pub fn end(&mut self, ending: Ending) -> io::Result<()> {
         self.send(Request::End(ending)).map(drop)
     }
 

@@ -72,8 +72,10 @@ macro_rules! requests {
         #[derive(Debug, Clone, Serialize, Deserialize)]
         pub enum Request {
             $($call($call),)*
-            /// One line of plain text for the receipt. Like `End`, it gets no answer.
+            /// One line of plain text for the receipt. This and the next two get no answer.
             Warn(String),
+            /// The file and line of a panic. Its message stays inside, because it may quote a document.
+            Panic(String),
             End(Ending),
         }
 
