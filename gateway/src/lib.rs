@@ -2,6 +2,7 @@
 
 // Features: the rules and the SQL. They know nothing of HTTP or MCP.
 pub mod access;
+pub mod apps;
 pub mod improvements;
 pub mod knowledge;
 pub mod search;

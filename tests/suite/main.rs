@@ -2,6 +2,7 @@
 
 mod harness;
 
+mod apps;
 mod documents;
 mod oauth;
 mod search;

@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 
 use sqlx::PgExecutor;
 
-use super::{Access, Role, Scope, TokenKind};
+use super::{Access, AppAccess, Role, Scope, TokenKind};
 use crate::error::Fault;
 use crate::settings::Settings;
 
@@ -37,6 +37,17 @@ pub struct Caller {
     /// Every project that the person can see. `Write` is their right; the switches may still forbid a write.
     #[sqlx(json)]
     pub projects: BTreeMap<String, Access>,
+    /// Every app on which the person has or once had a grant.
+    #[sqlx(json)]
+    pub apps: BTreeMap<String, AppGrant>,
+}
+
+#[derive(Debug, serde::Deserialize)]
+pub struct AppGrant {
+    /// None once it is withdrawn.
+    pub access: Option<AppAccess>,
+    /// Names the package that is installed now.
+    pub version: i64,
 }
 
 /// The statement that takes a snapshot, with more `$columns` and `$tables`, of the token `t` that fits `$condition`.
@@ -51,7 +62,9 @@ macro_rules! snapshot {
                     UNION ALL SELECT project, access FROM grants WHERE p.role = 'member' AND person_id = p.id
                     UNION ALL SELECT id, 'read' FROM projects
                         WHERE p.role <> 'member' AND kind = 'shared' AND deleted_at IS NULL
-                ) AS visible (id, access)) AS projects",
+                ) AS visible (id, access)) AS projects,
+                (SELECT coalesce(jsonb_object_agg(app_id, jsonb_build_object('access', access, 'version', version)), '{}')
+                    FROM app_grants JOIN apps ON apps.id = app_id WHERE person_id = p.id) AS apps",
             $columns,
             " FROM tokens t JOIN people p ON p.id = t.person_id ",
             $tables,

@@ -11,7 +11,7 @@ pub mod sign_in;
 pub mod tokens;
 pub mod worker_tokens;
 
-pub use self::caller::Caller;
+pub use self::caller::{AppGrant, Caller};
 pub use self::callers::Callers;
 pub use self::need::Need;
 pub use self::refusal::Refusal;
@@ -45,6 +45,14 @@ named_enum! {
     pub enum Access {
         Read = "read",
         Write = "write",
+    }
+}
+
+named_enum! {
+    /// A person's right on an app.
+    pub enum AppAccess {
+        Use = "use",
+        Manage = "manage",
     }
 }
 

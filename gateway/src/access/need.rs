@@ -1,6 +1,6 @@
 //! The conditions under which a tool is there for a caller.
 
-use super::{Caller, Role, Scope};
+use super::{AppAccess, Caller, Role, Scope};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Need {
@@ -10,6 +10,7 @@ pub enum Need {
     WritingOn,
     ResearchOn,
     ResearchAllowed,
+    ManagesAnApp,
 }
 
 impl Need {
@@ -36,6 +37,7 @@ impl Need {
             Self::WritingOn => caller.settings.any_writing(),
             Self::ResearchOn => caller.settings.research_enabled,
             Self::ResearchAllowed => caller.research,
+            Self::ManagesAnApp => caller.apps.values().any(|grant| grant.access == Some(AppAccess::Manage)),
         }
     }
 
@@ -50,6 +52,7 @@ impl Need {
             Self::WritingOn => "writing is off (an admin can turn on `writing.home` or `writing.shared`)".to_owned(),
             Self::ResearchOn => "research is off (an admin can turn on `research.enabled`)".to_owned(),
             Self::ResearchAllowed => "this person is not allowed research (an admin can allow it)".to_owned(),
+            Self::ManagesAnApp => "this person manages no app (an admin can grant `manage` on one)".to_owned(),
         }
     }
 }

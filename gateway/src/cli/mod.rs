@@ -1,5 +1,6 @@
 //! The command line door.
 
+mod app;
 mod database;
 mod docs;
 mod folder;
@@ -57,6 +58,9 @@ enum Command {
     /// Import, export, list and delete documents
     #[command(subcommand)]
     Docs(docs::Command),
+    /// Apps, the grants on them and their rows
+    #[command(subcommand)]
+    App(app::Command),
     /// Sidebar folders
     #[command(subcommand)]
     Folder(folder::Command),
@@ -91,6 +95,7 @@ impl Command {
             Self::WorkerToken(command) => command.run(instance.db().await?).await,
             Self::Project(command) => command.run(instance.db().await?).await,
             Self::Docs(command) => command.run(instance.db().await?, format).await,
+            Self::App(command) => command.run(instance, format).await,
             Self::Folder(command) => command.run(instance.db().await?).await,
             Self::Settings(command) => command.run(instance.db().await?).await,
             Self::Survey(command) => command.run(format).await,

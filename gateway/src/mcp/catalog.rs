@@ -27,6 +27,7 @@ pub static CATALOG: LazyLock<Vec<Entry>> = LazyLock::new(|| {
         Entry::of::<tools::surveys::GetBrain>(),
         Entry::of::<tools::surveys::SurveyPublicContext>(),
         Entry::of::<tools::surveys::CheckSurvey>(),
+        Entry::of::<super::apps::files::ListAppFiles>(),
         Entry::of::<tools::manual::SuggestImprovement>(),
     ]
 });

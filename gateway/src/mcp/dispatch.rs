@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use serde_json::value::RawValue;
 
+use super::apps;
 use super::catalog::{self, CATALOG};
 use super::tool::{Asking, Call, Failure, Outcome};
 use crate::access::{Caller, SecretHash, TokenKind};
@@ -37,18 +38,19 @@ fn is_bearer(caller: &Arc<Caller>) -> bool {
 }
 
 /// The tools that the caller has.
-pub async fn list_tools(_gateway: &Gateway, caller: &Caller) -> Result<Vec<rmcp::model::Tool>, Fault> {
-    Ok(CATALOG.iter().filter(|entry| caller.meets(entry.needs)).map(|entry| entry.listing.clone()).collect())
+pub async fn list_tools(gateway: &Gateway, caller: &Caller) -> Result<Vec<rmcp::model::Tool>, Fault> {
+    let fixed = CATALOG.iter().filter(|entry| caller.meets(entry.needs)).map(|entry| entry.listing.clone());
+    Ok(fixed.chain(apps::list_tools(&gateway.db, caller).await?).collect())
 }
 
 fn guards_itself(name: &str) -> bool {
-    catalog::find(name).is_some_and(|entry| entry.guards_itself)
+    name.starts_with(apps::TOOL_PREFIX) || catalog::find(name).is_some_and(|entry| entry.guards_itself)
 }
 
 async fn invoke(call: &Call, name: &str, arguments: &RawValue) -> Outcome {
     match catalog::find(name) {
         Some(entry) => entry.call(call, arguments).await,
-        None => Err(Failure::Absent),
+        None => apps::invoke(call, name, arguments).await,
     }
 }
 

@@ -4,6 +4,7 @@
 //! `tools/call`, which [`direct`] takes: it is nearly all of the traffic, and its result goes out without being
 //! parsed again.
 
+mod apps;
 pub mod arguments;
 mod catalog;
 mod direct;

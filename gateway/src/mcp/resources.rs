@@ -1,9 +1,10 @@
-//! Documents as MCP resources: `sasha://docs/<project>/<path>`.
+//! Documents as MCP resources: `sasha://docs/<project>/<path>`. The views of apps are resources too.
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 use rmcp::ErrorData;
 use rmcp::model::{ListResourcesResult, Resource, ResourceContents, ResourceTemplate};
 
+use super::apps;
 use crate::access::{Caller, Scope};
 use crate::error::{Error, Fault};
 use crate::knowledge::{self, DocPath, ReadPermit};
@@ -26,6 +27,9 @@ pub async fn list(gateway: &Gateway, caller: &Caller, cursor: Option<&str>) -> R
     let (first, within) =
         cursor.filter(|cursor| !cursor.is_empty()).unwrap_or("/").split_once('/').ok_or_else(bad_cursor)?;
     let mut result = ListResourcesResult::default();
+    if first.is_empty() {
+        result.resources = apps::list_views(&gateway.db, caller).await?;
+    }
     let readable = caller.projects.keys().filter(|_| caller.holds(Scope::KnowledgeRead));
     for project in readable.skip_while(|project| project.as_str() < first) {
         let room = PAGE.saturating_sub(result.resources.len()) as u32;
@@ -52,6 +56,9 @@ pub async fn list(gateway: &Gateway, caller: &Caller, cursor: Option<&str>) -> R
 
 /// None for what does not exist and for what the caller may not see alike.
 pub async fn read(gateway: &Gateway, caller: &Caller, uri: &str) -> Result<Option<ResourceContents>, Fault> {
+    if let Some(app_id) = uri.strip_prefix(apps::VIEW_PREFIX) {
+        return apps::read_view(&gateway.db, caller, app_id).await;
+    }
     let Some((permit, path)) = locate(caller, uri) else { return Ok(None) };
     let document = found(knowledge::read_document(&gateway.db, &permit, &path).await)?;
     Ok(document.map(|document| ResourceContents::text(document.content, uri).with_mime_type(media_type(path.as_str()))))

@@ -68,6 +68,7 @@ impl Gateway {
         self.until_stopped(|gateway| async move { gateway.db.listen().await });
         self.until_stopped(|gateway| crate::search::keep_up(gateway.db.clone()));
         self.until_stopped(|gateway| async move { crate::surveys::sweep(&gateway.db).await });
+        self.until_stopped(|gateway| async move { crate::apps::keep_tidy(&gateway.db).await });
     }
 
     fn until_stopped<F: Future<Output: Send> + Send + 'static>(self: &Arc<Self>, work: impl FnOnce(Arc<Self>) -> F) {

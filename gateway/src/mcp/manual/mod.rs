@@ -4,7 +4,7 @@
 use std::fmt::Write;
 
 use super::catalog::{self, CATALOG, Entry};
-use crate::access::{Caller, Scope};
+use crate::access::{Caller, Need, Scope};
 use crate::knowledge::projects;
 
 pub const INSTRUCTIONS: &str = include_str!("instructions.md");
@@ -49,18 +49,26 @@ impl Section {
         for reason in self.tools.iter().filter_map(|name| why_absent(catalog::find(name)?, caller)) {
             writeln!(page, "{reason}\n")?;
         }
-        if self.name == "apps" && !caller.holds(Scope::AppsInvoke) {
-            writeln!(
-                page,
-                "No app tool is in your list: {}.\n",
-                crate::access::Need::Scope(Scope::AppsInvoke).remedy()
-            )?;
+        if self.name == "apps" {
+            writeln!(page, "{}\n", granted_apps(caller))?;
         }
         writeln!(page, "{}", self.text)?;
         if self.name == "permissions" {
             describe_connection(caller, page)?;
         }
         Ok(())
+    }
+}
+
+fn granted_apps(caller: &Caller) -> String {
+    let ids: Vec<_> =
+        caller.apps.iter().filter(|(_, grant)| grant.access.is_some()).map(|(id, _)| id.as_str()).collect();
+    if !caller.holds(Scope::AppsInvoke) {
+        format!("No app tool is in your list: {}.", Need::Scope(Scope::AppsInvoke).remedy())
+    } else if ids.is_empty() {
+        "No app tool is in your list: this person has no grant on an app (an admin can make one).".to_owned()
+    } else {
+        format!("This person's apps: {}.", ids.join(", "))
     }
 }
 

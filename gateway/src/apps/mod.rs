@@ -1,0 +1,103 @@
+//! Small data apps: packages, their tables and actions, and a person's approval of each change.
+//!
+//! A row changes in two places only: `Request::make`, which takes the `Terms` that a person approved, and the
+//! operator's import.
+
+mod action;
+mod approval;
+mod arguments;
+mod ddl;
+mod decimal;
+mod effect;
+mod grants;
+mod idempotency;
+pub mod install;
+mod model;
+pub mod package;
+pub mod pending;
+mod refusal;
+mod registry;
+mod request;
+mod tables;
+mod tickets;
+pub mod transfer;
+mod value;
+mod view;
+
+use std::convert::Infallible;
+use std::time::Duration;
+
+use serde_json::{Map, Value};
+
+pub use self::approval::{Consent, Outcome};
+pub use self::effect::{Effect, ValueChange};
+pub use self::grants::{Grant, Installed, grant, installed};
+pub use self::model::{Action, App, AppTool, Column, Operation, Table, VERSION};
+pub use self::refusal::{Refusal, Result};
+pub use self::registry::{find, find_managed, find_tool, granted};
+pub use self::tables::{OPERATORS, limits};
+pub use self::value::Type;
+use crate::access::{Caller, TokenKind};
+use crate::db::Db;
+use crate::error::Fault;
+
+/// Runs one of an app's tools. A result that comes back has passed the authority guard; a refusal may not have.
+pub async fn call(
+    db: &Db,
+    caller: &Caller,
+    app: &App,
+    tool: AppTool,
+    arguments: Map<String, Value>,
+    consent: Consent<'_>,
+) -> Result<Outcome> {
+    let result = match tool {
+        AppTool::Open => {
+            arguments::Object::root(arguments, &[])?;
+            caller.confirm(db).await?;
+            app.overview().to_string()
+        }
+        AppTool::Table(at, operation) if !operation.changes_data() => {
+            tables::read(db, tables::Target { caller, app, table: &app.tables[at] }, operation, arguments).await?
+        }
+        AppTool::Action(at) if !app.actions[at].changes_data => {
+            action::Run::new(caller, app, &app.actions[at], arguments)?.read(db).await?
+        }
+        _ => return approval::seek(db, caller, app, tool, arguments, consent).await,
+    };
+    Ok(Outcome::Done(result))
+}
+
+/// Runs a tool of one app for a signed-in browser. A change first gives a `confirmationToken`.
+pub async fn call_from_browser(
+    db: &Db,
+    caller: &Caller,
+    app_id: &str,
+    tool_name: &str,
+    arguments: Map<String, Value>,
+) -> Result<String> {
+    require_browser(caller)?;
+    let app = find(db, caller, app_id).await?;
+    let tool = *app.tools.get(tool_name).ok_or_else(|| Refusal::invalid("name", "is not a tool of this app"))?;
+    match call(db, caller, &app, tool, arguments, Consent::Browser).await? {
+        Outcome::Done(result) => Ok(result),
+        Outcome::Ask { .. } => unreachable!("only a client with elicitation is asked"),
+    }
+}
+
+/// Whoever holds a bearer token may be a model, and a model cannot approve its own change.
+fn require_browser(caller: &Caller) -> Result<()> {
+    if caller.token_kind == TokenKind::Browser { Ok(()) } else { Err(Refusal::AccessDenied.into()) }
+}
+
+/// Deletes old idempotency keys with their results, and the pending changes and tickets that have expired.
+pub async fn keep_tidy(db: &Db) -> Infallible {
+    let sql = "DELETE FROM app_changes WHERE made_at < now() - interval '30 days';
+               DELETE FROM app_pending_changes WHERE expires_at < now();
+               DELETE FROM app_tickets WHERE expires_at < now()";
+    loop {
+        if let Err(error) = sqlx::raw_sql(sql).execute(db).await {
+            Fault::from(error).report();
+        }
+        tokio::time::sleep(Duration::from_secs(3600)).await;
+    }
+}

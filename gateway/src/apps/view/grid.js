@@ -1,0 +1,145 @@
+// The view of an app that has none of its own: each table as a grid to sort, search and edit.
+
+/** @typedef {Record<string, any>} Row */
+
+const NUMBERS = ["integer", "real", "numeric"];
+
+/** @type {(id: string) => HTMLInputElement} */
+const byId = (id) => /** @type {HTMLInputElement} */ (document.getElementById(id));
+
+/** @type {(tag: string, properties: object, ...children: (Node | string)[]) => any} */
+function element(tag, properties, ...children) {
+  const made = Object.assign(document.createElement(tag), properties);
+  made.append(...children);
+  return made;
+}
+
+/** @type {(work: () => unknown) => () => Promise<void>} */
+const showingProblems = (work) => async () => {
+  byId("problem").hidden = true;
+  try {
+    await work();
+  } catch (error) {
+    const { message } = /** @type {Error} */ (error);
+    Object.assign(byId("problem"), { hidden: false, textContent: message.replace(/^app_\w+: /, "") });
+  }
+};
+
+/** @type {(label: string, work: () => unknown) => HTMLButtonElement} */
+const button = (label, work) => element("button", { onclick: showingProblems(work) }, label);
+
+/** @type {(column: ColumnInfo, row?: Row) => string} */
+function asText({ name, type }, row) {
+  const value = row?.[name] ?? null;
+  return value === null ? "" : type === "json" ? JSON.stringify(value) : String(value);
+}
+
+/**
+ * Numbers stay strings, which Sasha reads exactly.
+ * @type {(column: ColumnInfo, text: string) => unknown}
+ */
+const fromText = ({ type }, text) => (text === "" ? null : type === "json" || type === "boolean" ? JSON.parse(text) : text);
+
+let table = sasha.app.tables[0];
+let order = { field: "id", direction: "desc" };
+let latestLoad = 0;
+
+/** @param {string} [cursor] Where to go on from. Without it the grid starts over. */
+async function load(cursor) {
+  const thisLoad = ++latestLoad;
+  const value = byId("search").value;
+  const where = value ? [{ field: byId("searched").value, operator: "contains", value }] : [];
+  const { rows, nextCursor } = await sasha.call(`${table.name}__list`, { query: { where, orderBy: [order], cursor } });
+  if (thisLoad !== latestLoad) return;
+  if (!cursor) byId("rows").replaceChildren();
+  byId("headings").replaceChildren(...table.columns.map(heading), element("td", {}));
+  byId("rows").append(...rows.map(line));
+  byId("empty").hidden = byId("rows").hasChildNodes();
+  Object.assign(byId("more"), { hidden: !nextCursor, onclick: showingProblems(() => load(nextCursor)) });
+}
+
+/** @param {ColumnInfo} column */
+function heading({ name, type }) {
+  const direction = order.field === name ? order.direction : "";
+  const sort = () => {
+    order = { field: name, direction: direction === "asc" ? "desc" : "asc" };
+    return load();
+  };
+  const properties = { className: NUMBERS.includes(type) ? "number" : "", ariaSort: direction ? `${direction}ending` : null };
+  return element("th", properties, type === "json" ? name : button(name, sort));
+}
+
+/** @param {Row} row */
+function line(row) {
+  const cells = table.columns.map((column) =>
+    element("td", { className: NUMBERS.includes(column.type) ? "number" : "" }, asText(column, row)),
+  );
+  const remove = () => change("delete", { id: row.id, expectedVersion: row._sasha_version });
+  const controls = sasha.app.writable ? [button("Edit", () => edit(row)), button("Delete", remove)] : [];
+  return element("tr", {}, ...cells, element("td", { className: "number" }, ...controls));
+}
+
+/** @type {(operation: string, args: object) => Promise<void>} */
+async function change(operation, args) {
+  await sasha.change(`${table.name}__${operation}`, args);
+  byId("editor").hidden = true;
+  await load();
+}
+
+/** @type {(column: ColumnInfo, row?: Row) => HTMLInputElement} */
+function inputFor(column, row) {
+  const { name, type, required } = column;
+  const input =
+    type === "boolean"
+      ? element("select", {}, ...["", "true", "false"].map((choice) => new Option(choice)))
+      : type === "text" || type === "json"
+        ? element("textarea", { rows: 1 })
+        : element("input", { type: type === "date" ? "date" : "text", placeholder: type });
+  return Object.assign(input, { name, required, value: asText(column, row) });
+}
+
+/** @param {Row} [row] The row to change. Without it the editor makes a new one. */
+function edit(row) {
+  const fields = table.columns
+    .filter((column) => column.settable)
+    .map((column) => {
+      const input = inputFor(column, row);
+      return { column, input, initial: input.value };
+    });
+  const labels = fields.map(({ column, input }) => element("label", {}, column.name + (column.required ? " *" : ""), input));
+  byId("fields").replaceChildren(...labels);
+  byId("editor").hidden = false;
+  fields[0]?.input.focus();
+  byId("save").onclick = showingProblems(() => {
+    const changed = fields.filter(({ input, initial }) => input.value !== initial);
+    const values = Object.fromEntries(changed.map(({ column, input }) => [column.name, fromText(column, input.value)]));
+    if (changed.length === 0) throw new Error("Nothing has been changed yet.");
+    return row ? change("update", { id: row.id, changes: values, expectedVersion: row._sasha_version }) : change("create", { values });
+  });
+}
+
+/** @param {TableInfo} chosen */
+function show(chosen) {
+  table = chosen;
+  order = { field: "id", direction: "desc" };
+  const tabs = sasha.app.tables.map((it) => Object.assign(button(it.name, () => show(it)), { ariaPressed: `${it === table}` }));
+  byId("tables").replaceChildren(...tabs);
+  byId("scope").textContent = table.scope === "owner" ? "Only you see these rows." : "Everyone who uses this app sees these rows.";
+  const texts = table.columns.filter((column) => column.type === "text");
+  byId("searched").replaceChildren(...texts.map((column) => new Option(column.name)));
+  byId("search").value = "";
+  byId("search").hidden = byId("searched").hidden = texts.length === 0;
+  byId("editor").hidden = true;
+  return load();
+}
+
+byId("add").hidden = !sasha.app.writable;
+byId("add").onclick = () => edit();
+byId("cancel").onclick = () => (byId("editor").hidden = true);
+byId("search").oninput = byId("searched").onchange = showingProblems(() => load());
+if (table) {
+  showingProblems(() => show(table))();
+} else {
+  byId("controls").hidden = true;
+  byId("scope").textContent = "This app stores no data. Its actions are tools in your AI client.";
+}
