@@ -4,9 +4,11 @@ use std::sync::Arc;
 
 use axum::http::request::Parts;
 use rmcp::model::{
-    CallToolRequestParams, CallToolResponse, Implementation, ListResourceTemplatesResult, ListResourcesResult,
-    ListToolsResult, PaginatedRequestParams, ReadResourceRequestParams, ReadResourceResponse, ReadResourceResult,
-    ServerCapabilities, ServerConfig, SubscriptionFilter,
+    CallToolRequestParams, CallToolResponse, CompleteRequestParams, CompleteResult, CompletionInfo,
+    GetPromptRequestParams, GetPromptResponse, GetPromptResult, Implementation, ListPromptsResult,
+    ListResourceTemplatesResult, ListResourcesResult, ListToolsResult, PaginatedRequestParams,
+    ReadResourceRequestParams, ReadResourceResponse, ReadResourceResult, ServerCapabilities, ServerConfig,
+    SubscriptionFilter,
 };
 use rmcp::service::{RequestContext, SubscriptionContext};
 use rmcp::{ErrorData, RoleServer, ServerHandler};
@@ -16,7 +18,7 @@ use super::direct::Envelope;
 use super::dispatch::{self, Bearer};
 use super::listen::ToolListWatch;
 use super::tool::Asking;
-use super::{manual, resources};
+use super::{manual, prompts, resources};
 use crate::access::Caller;
 use crate::error::Fault;
 
@@ -38,9 +40,16 @@ impl From<Fault> for ErrorData {
     }
 }
 
+#[expect(deprecated, reason = "clients of the 2025 revisions still set a log level")]
 impl ServerHandler for Handler {
     fn get_info(&self) -> ServerConfig {
-        let capabilities = ServerCapabilities::builder().enable_resources().enable_tools().enable_tool_list_changed();
+        let capabilities = ServerCapabilities::builder()
+            .enable_logging()
+            .enable_completions()
+            .enable_prompts()
+            .enable_resources()
+            .enable_tools()
+            .enable_tool_list_changed();
         ServerConfig::new(capabilities.build())
             .with_server_info(Implementation::new("sasha", env!("CARGO_PKG_VERSION")).with_title("Sasha"))
             .with_instructions(manual::INSTRUCTIONS)
@@ -97,6 +106,27 @@ impl ServerHandler for Handler {
         let missing =
             || ErrorData::resource_not_found("Resource not found", Some(serde_json::json!({ "uri": request.uri })));
         Ok(ReadResourceResult::new(vec![contents.ok_or_else(missing)?]).into())
+    }
+
+    async fn list_prompts(&self, _: Option<PaginatedRequestParams>, context: Context) -> Answer<ListPromptsResult> {
+        Ok(ListPromptsResult::with_all_items(prompts::list(&who(&context)?.1)))
+    }
+
+    async fn get_prompt(&self, request: GetPromptRequestParams, context: Context) -> Answer<GetPromptResponse> {
+        let message =
+            prompts::get(&who(&context)?.1, &request).map_err(|cause| ErrorData::invalid_params(cause, None))?;
+        Ok(GetPromptResult::new(vec![message]).into())
+    }
+
+    async fn complete(&self, request: CompleteRequestParams, context: Context) -> Answer<CompleteResult> {
+        let (bearer, caller) = who(&context)?;
+        let values = prompts::complete(&bearer.gateway.db, caller, &request).await?;
+        Ok(CompleteResult::new(CompletionInfo::new(values).map_err(|cause| ErrorData::internal_error(cause, None))?))
+    }
+
+    /// Sasha sends its clients no log messages, so every level is honoured.
+    async fn set_level(&self, _: rmcp::model::SetLevelRequestParams, _: Context) -> Answer<()> {
+        Ok(())
     }
 
     fn accepted_subscription_filter(&self, requested: &SubscriptionFilter) -> Option<SubscriptionFilter> {

@@ -15,6 +15,7 @@ mod handler;
 mod listen;
 mod manual;
 mod message;
+mod prompts;
 mod resources;
 mod session;
 pub mod tool;

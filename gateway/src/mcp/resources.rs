@@ -71,7 +71,8 @@ fn locate(caller: &Caller, uri: &str) -> Option<(ReadPermit, DocPath)> {
     Some((ReadPermit::for_caller(caller, project).ok()?, DocPath::parse(path).ok()?))
 }
 
-fn found<T>(result: knowledge::Result<T>) -> Result<Option<T>, Fault> {
+/// None in place of a refusal.
+pub fn found<T>(result: knowledge::Result<T>) -> Result<Option<T>, Fault> {
     match result {
         Ok(value) => Ok(Some(value)),
         Err(Error::Refused(_)) => Ok(None),
