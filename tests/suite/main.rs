@@ -5,6 +5,8 @@ mod harness;
 mod apps;
 mod documents;
 mod oauth;
+mod operator;
+mod protocol;
 mod search;
 mod surveys;
 mod transfer;

@@ -6,8 +6,8 @@
 //! ann.write("notes/plan.md", "text").await;
 //! ```
 
-// Each part is used by some area's tests, though not by every one.
-#![allow(dead_code)]
+// Two test binaries share it, and neither uses every part.
+#![allow(dead_code, unused_imports)]
 
 mod client;
 mod database;

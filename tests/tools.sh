@@ -1,0 +1,32 @@
+# shellcheck shell=bash
+# Sourced from the project's root. Gets the programs that tests and benchmarks drive, into target/tools.
+
+tools=$PWD/target/tools
+mkdir -p "$tools"
+export PATH=$tools/node/bin:$tools/python/bin:$PATH
+
+# from_conda FOLDER PACKAGE...
+from_conda() {
+  local conda
+  conda=$(command -v micromamba || command -v mamba || command -v conda) || {
+    echo "Install ${*:2}, or micromamba so that this script can." >&2
+    return 1
+  }
+  "$conda" create --quiet --yes --prefix "$tools/$1" --override-channels --channel conda-forge "${@:2}" >&2
+}
+
+# need_node FOLDER: Node 22 or later, and the locked packages of the folder.
+need_node() {
+  node -e 'process.exit(parseInt(process.versions.node) < 22 ? 1 : 0)' 2>/dev/null || from_conda node 'nodejs=24'
+  hash -r
+  [[ $1/node_modules/.package-lock.json -nt $1/package-lock.json ]] || npm ci --silent --prefix "$1"
+}
+
+# The Python packages of the client tests and the checks.
+need_python() {
+  [[ $tools/python/installed -nt tests/clients/requirements.txt ]] && return
+  python3 -m venv "$tools/python"
+  "$tools/python/bin/pip" install --quiet --requirement tests/clients/requirements.txt
+  touch "$tools/python/installed"
+  hash -r
+}
