@@ -1,0 +1,14 @@
+//! Sasha under the official MCP clients and checkers, which `tests/run` installs.
+
+#[path = "../suite/harness/mod.rs"]
+mod harness;
+
+mod conformance;
+mod inspector;
+mod puppet;
+mod stories;
+
+/// A path in this folder.
+fn here(path: &str) -> String {
+    format!("{}/tests/clients/{path}", env!("CARGO_MANIFEST_DIR"))
+}

@@ -1,0 +1,34 @@
+// The official TypeScript client as a puppet: a request on each line of standard input, its result on each of output.
+// Usage: typescript_client.js URL TOKEN
+
+import { createInterface } from "node:readline";
+
+import { Client } from "@modelcontextprotocol/sdk/client/index.js";
+import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
+import { ElicitRequestSchema } from "@modelcontextprotocol/sdk/types.js";
+
+const [url, token] = process.argv.slice(2);
+/** @type {"accept" | "decline" | "cancel"} */
+let answer = "cancel";
+/** @type {string[]} */
+let questions = [];
+
+const client = new Client({ name: "tests", version: "0" }, { capabilities: { elicitation: { form: {} } } });
+client.setRequestHandler(ElicitRequestSchema, (request) => {
+  questions.push(request.params.message);
+  return { action: answer };
+});
+const requestInit = { headers: { Authorization: `Bearer ${token}` } };
+const transport = new StreamableHTTPClientTransport(new URL(url), { requestInit });
+await client.connect(transport);
+
+const tools = (await client.listTools()).tools.map((tool) => tool.name);
+console.log(JSON.stringify({ version: transport.protocolVersion, tools }));
+for await (const line of createInterface({ input: process.stdin })) {
+  const request = JSON.parse(line);
+  answer = request.answer;
+  questions = [];
+  const result = await client.callTool({ name: request.name, arguments: request.arguments });
+  console.log(JSON.stringify({ ...result, questions }));
+}
+await client.close();
