@@ -1,6 +1,7 @@
 //! Black-box tests of the two programs, with real PostgreSQL and the real sandbox. One binary, so one link.
 
 mod harness;
+mod stand_ins;
 
 mod apps;
 mod documents;
@@ -11,3 +12,5 @@ mod search;
 mod surveys;
 mod transfer;
 mod web;
+#[cfg(target_os = "linux")]
+mod worker;

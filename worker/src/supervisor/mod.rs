@@ -12,6 +12,7 @@ use parking_lot::Mutex;
 use sasha_shared::protocol::{self, Assignment, Claim, SandboxState, WorkerReport};
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::{Notify, OwnedSemaphorePermit, Semaphore};
+use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 use tracing::Instrument;
@@ -23,6 +24,8 @@ use crate::broker::Outside;
 use crate::sandbox::{self, NEWEST_LANDLOCK_ABI};
 
 const REPORT_INTERVAL: Duration = Duration::from_secs(protocol::REPORT_SECONDS);
+/// A gateway that is shutting down answers claims at once, with nothing.
+const CLAIM_SPACING: Duration = Duration::from_millis(200);
 const BRIEFLY: Persistence = Persistence::once(Duration::from_secs(5));
 const UNTIL_CLAIMED: Persistence = Persistence {
     each_try: Duration::from_secs(protocol::CLAIM_WAIT_SECONDS + 10),
@@ -121,7 +124,7 @@ impl Supervisor {
         }
         let slots = Arc::new(Semaphore::new(self.slots as usize));
         while let Some(Ok(slot)) = self.draining.run_until_cancelled(slots.clone().acquire_owned()).await {
-            let fence = Uuid::new_v4();
+            let (fence, earliest_next) = (Uuid::new_v4(), Instant::now() + CLAIM_SPACING);
             let claim = || Claim { worker: self.report(), fence };
             let wait = self.gateway.call_with(protocol::CLAIM_PATH, claim, UNTIL_CLAIMED);
             let assignment = match self.draining.run_until_cancelled(wait).await {
@@ -130,8 +133,9 @@ impl Supervisor {
                 // The gateway may have given the dropped claim a run just now. Asked again, it answers at once.
                 None => self.gateway.call(protocol::CLAIM_PATH, &claim(), BRIEFLY).await.unwrap_or(None),
             };
-            if let Some(assignment) = assignment {
-                self.start(assignment, slot);
+            match assignment {
+                Some(assignment) => self.start(assignment, slot),
+                None => tokio::time::sleep_until(earliest_next).await,
             }
         }
         self.changed.notify_one();
@@ -142,6 +146,7 @@ impl Supervisor {
         let span = tracing::info_span!("run", execution_id = %assignment.lease.execution_id);
         let this = self.clone();
         let run = self.runs.spawn(run::attempt(this.clone(), assignment).instrument(span));
+        self.changed.notify_one();
         tokio::spawn(async move {
             if let Err(error) = run.await {
                 tracing::error!(%error, "a run's supervision failed");
