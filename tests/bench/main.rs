@@ -7,6 +7,7 @@ mod connection;
 mod documents;
 mod load;
 mod server;
+mod tables;
 mod text;
 
 use std::time::Duration;
@@ -68,4 +69,5 @@ async fn main() {
     println!("| Work | Server | Calls a second | Sasha's lead | p50 ms | p99 ms | CPU µs a call | Memory MB |");
     println!("|---|---|--:|--:|--:|--:|--:|--:|");
     documents::run(&bench).await;
+    tables::run(&bench).await;
 }

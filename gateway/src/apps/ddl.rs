@@ -110,21 +110,22 @@ struct Object {
 
 enum Definition {
     Constraint(String),
-    Index { unique: bool, keys: Vec<String>, predicate: Option<String> },
+    Index { unique: bool, keys: Vec<String>, carried: Vec<String>, predicate: Option<String> },
 }
 
 fn objects(app: &App, table: &Table) -> Vec<Object> {
     let mut definitions = Vec::new();
     if let Some(owner) = &table.owner {
         let keys = vec![quote(owner), quote(ID)];
-        definitions.push((table.line, Definition::Index { unique: true, keys, predicate: None }));
+        definitions.push((table.line, Definition::Index { unique: true, keys, carried: Vec::new(), predicate: None }));
     }
     for rule in &table.rules {
         definitions.push((rule.line, enforce(app, table, rule)));
         if let RuleKind::Reference { .. } = rule.kind {
             // Deleting a row looks for its referrers among everyone's rows.
             let keys = vec![quote(&rule.columns[0]), quote(ID)];
-            definitions.push((rule.line, Definition::Index { unique: false, keys, predicate: None }));
+            definitions
+                .push((rule.line, Definition::Index { unique: false, keys, carried: Vec::new(), predicate: None }));
         }
     }
     for index in &table.indexes {
@@ -144,11 +145,12 @@ impl Definition {
     fn sql(&self, relation: &str, name: &str) -> String {
         match self {
             Self::Constraint(sql) => format!("ALTER TABLE {relation} ADD CONSTRAINT {} {sql}", quote(name)),
-            Self::Index { unique, keys, predicate } => format!(
-                "CREATE {}INDEX {} ON {relation} ({}){}",
+            Self::Index { unique, keys, carried, predicate } => format!(
+                "CREATE {}INDEX {} ON {relation} ({}){}{}",
                 if *unique { "UNIQUE " } else { "" },
                 quote(name),
                 keys.join(", "),
+                if carried.is_empty() { String::new() } else { format!(" INCLUDE ({})", carried.join(", ")) },
                 predicate.as_ref().map(|sql| format!(" WHERE {sql}")).unwrap_or_default(),
             ),
         }
@@ -159,7 +161,7 @@ fn enforce(app: &App, table: &Table, rule: &Rule) -> Definition {
     match &rule.kind {
         RuleKind::Check { condition, .. } => Definition::Constraint(format!("CHECK ({condition})")),
         RuleKind::Unique { keys, predicate } => {
-            Definition::Index { unique: true, keys: keys.clone(), predicate: predicate.clone() }
+            Definition::Index { unique: true, keys: keys.clone(), carried: Vec::new(), predicate: predicate.clone() }
         }
         RuleKind::Reference { table: target, column } => {
             let (mut from, mut to) = (quote(&rule.columns[0]), quote(column));
@@ -185,18 +187,14 @@ pub(super) fn rule_named<'t>(app: &App, table: &'t Table, name: &str) -> Option<
 /// A declared index in the shape that `list` reads: behind the owner, and with `id` to break ties. Nulls come last
 /// and ids rise in both directions, so the reverse order is not this index read backwards and needs its own.
 fn for_paging(table: &Table, index: &Index, reversed: bool) -> Option<Definition> {
-    let owner = table.owner.as_deref().map(quote);
-    let declared =
-        index.keys.iter().take_while(|key| key.sql != quote(ID)).filter(|key| Some(&key.sql) != owner.as_ref());
-    let sorted: Vec<_> = declared
-        .map(|key| {
-            let nullable = table.columns.iter().all(|column| column.nullable || quote(&column.name) != key.sql);
-            sort_key(&key.sql, key.descending != reversed, nullable)
-        })
-        .collect();
-    if sorted.is_empty() {
-        return None;
-    }
-    let keys = owner.into_iter().chain(sorted).chain([quote(ID)]).collect();
-    Some(Definition::Index { unique: false, keys, predicate: index.predicate.clone() })
+    let sorted = table.inner_keys(index).map(|key| {
+        let nullable = table.columns.iter().all(|column| column.nullable || quote(&column.name) != key.sql);
+        sort_key(&key.sql, key.descending != reversed, nullable)
+    });
+    let keys = table.owner.as_deref().map(quote).into_iter().chain(sorted).chain([quote(ID)]).collect();
+    let is_key = |name: &String| index.keys.iter().any(|key| key.sql == *name);
+    // Groups come in ascending order, so only that one of the two has a use for the amounts.
+    let ascends = table.inner_keys(index).next()?.descending == reversed;
+    let carried = table.amounts().map(|column| quote(&column.name)).filter(|name| ascends && !is_key(name)).collect();
+    Some(Definition::Index { unique: false, keys, carried, predicate: index.predicate.clone() })
 }

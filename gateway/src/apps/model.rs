@@ -10,6 +10,7 @@ use super::value::{Cell, Type};
 
 pub const ID: &str = "id";
 pub const VERSION: &str = "_sasha_version";
+const MAX_AMOUNTS: usize = 4;
 
 /// A package's text files, by their path inside it.
 pub type Files = BTreeMap<String, String>;
@@ -191,6 +192,25 @@ impl Table {
     /// What a column's values must satisfy, in words, for a tool's description.
     pub fn demands(&self, column: &Column) -> impl Iterator<Item = String> {
         self.rules.iter().filter(|rule| rule.columns.first() == Some(&column.name)).map(|rule| rule.demand(self))
+    }
+
+    /// The keys of a declared index that lie between the owner and `id`, which Sasha puts at its ends.
+    pub(super) fn inner_keys<'i>(&self, index: &'i Index) -> impl Iterator<Item = &'i IndexKey> {
+        let owner = self.owner.as_deref().map(quote);
+        index.keys.iter().take_while(|key| key.sql != quote(ID)).filter(move |key| Some(&key.sql) != owner.as_ref())
+    }
+
+    /// The columns that people add up. Declared indexes carry them along, so that a total need not read the rows.
+    pub(super) fn amounts(&self) -> impl Iterator<Item = &Column> {
+        let refers = |column: &Column| {
+            self.rules
+                .iter()
+                .any(|rule| matches!(rule.kind, RuleKind::Reference { .. }) && rule.columns[0] == column.name)
+        };
+        self.columns
+            .iter()
+            .filter(move |it| it.kind.is_number() && self.is_settable(it) && !refers(it))
+            .take(MAX_AMOUNTS)
     }
 
     /// The name of a constraint or index. It changes with the definition, which is how an upgrade tells what is new.

@@ -16,6 +16,9 @@ use crate::error::Fault;
 /// Notified when a change starts to wait.
 pub const TOPIC: &str = "pending-changes";
 
+/// For each person. Past it the oldest make way, so that a client in a loop cannot fill the database.
+const MAX_KEPT: i64 = 1000;
+
 #[derive(sqlx::FromRow)]
 pub struct PendingChange {
     pub id: Uuid,
@@ -51,12 +54,12 @@ async fn fetch(db: &Db, caller: &Caller, only: Option<Uuid>) -> Result<Vec<Pendi
              SELECT p.*, apps.name AS app_name, used.digest IS NOT NULL AS made,
                  count(*) FILTER (WHERE used.digest IS NULL) OVER (PARTITION BY p.digest) > 1 AS identical",
         open_changes!(),
-        ") changes WHERE coalesce(id = $2, NOT made) ORDER BY asked_at LIMIT 500"
+        ") changes WHERE coalesce(id = $2, NOT made) ORDER BY asked_at"
     );
     Ok(sqlx::query_as(sql).bind(caller.person_id).bind(only).fetch_all(db).await?)
 }
 
-/// The oldest 500, in the order in which they were asked for.
+/// In the order in which they were asked for.
 pub async fn list(db: &Db, caller: &Caller) -> Result<Vec<PendingChange>> {
     fetch(db, caller, None).await
 }
@@ -119,6 +122,10 @@ pub(super) async fn keep(db: &Db, request: &Request<'_>, arguments: &str, plan: 
     let query = query.bind(&request.key.text).bind(request.key.digest).bind(&request.tool).bind(arguments);
     let id = query.bind(json!(plan.effects).to_string()).bind(plan.terms.to_text()).fetch_one(db).await?;
     if id == fresh {
+        let sql = "DELETE FROM app_pending_changes WHERE id IN (
+                       SELECT id FROM app_pending_changes WHERE person_id = $1 ORDER BY asked_at DESC OFFSET $2
+                   )";
+        sqlx::query(sql).bind(request.caller.person_id).bind(MAX_KEPT).execute(db).await?;
         db::notify(db, TOPIC).await?;
     }
     Ok(id)

@@ -7,12 +7,14 @@ pub(super) mod engine;
 mod session;
 mod turns;
 
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
 use self::session::{Finished, Session};
+use self::turns::Turn;
 use super::arguments::Object;
 use super::idempotency::Key;
 use super::model::{Action, App};
@@ -68,11 +70,11 @@ impl<'a> Run<'a> {
     }
 
     pub async fn read(&self, db: &Db) -> Result<String> {
-        self.in_turn(|| async {
+        self.in_turn(|turn| async move {
             let begin = "BEGIN ISOLATION LEVEL SERIALIZABLE READ ONLY; SET LOCAL statement_timeout = '10s'";
             let mut tx = db.begin_with(begin).await?;
             self.caller.confirm(&mut *tx).await?;
-            let finished = Session::new(self, &mut tx, Chance::draw()).run().await?;
+            let finished = Session::new(self, &mut tx, Chance::draw()).run(turn).await?;
             tx.commit().await.map_err(explain)?;
             Ok(finished.result)
         })
@@ -80,12 +82,12 @@ impl<'a> Run<'a> {
     }
 
     pub async fn preview(&self, db: &Db, key: &Key, chance: Option<Chance>) -> Result<Preview> {
-        let chance = chance.unwrap_or_else(Chance::draw);
-        self.in_turn(|| async {
+        let chance = &chance.unwrap_or_else(Chance::draw);
+        self.in_turn(|turn| async move {
             if let Some(result) = self.first_result(db, key).await? {
                 return Ok(Preview::Settled(result));
             }
-            let (tx, finished) = self.attempt(db, key, chance.clone()).await?;
+            let (tx, finished) = self.attempt(db, key, chance.clone(), turn).await?;
             if finished.effects.is_empty() {
                 return self.commit(tx, key, finished.result).await.map(Preview::Settled);
             }
@@ -97,11 +99,11 @@ impl<'a> Run<'a> {
 
     pub async fn make(&self, db: &Db, key: &Key, terms: &Terms) -> Result<String> {
         let chance = terms.chance.as_ref().ok_or(Refusal::EffectsChanged)?;
-        self.in_turn(|| async {
+        self.in_turn(|turn| async move {
             if let Some(result) = self.first_result(db, key).await? {
                 return Ok(result);
             }
-            let (tx, finished) = self.attempt(db, key, chance.clone()).await?;
+            let (tx, finished) = self.attempt(db, key, chance.clone(), turn).await?;
             terms.require(&finished.effects)?;
             self.commit(tx, key, finished.result).await
         })
@@ -109,11 +111,11 @@ impl<'a> Run<'a> {
     }
 
     /// Waits for a turn, and then does `work` until it no longer loses a race.
-    async fn in_turn<T, F: Future<Output = Result<T>>>(&self, work: impl Fn() -> F) -> Result<T> {
-        let _turn = turns::wait(self.caller.person_id, self.app.version, &self.action.name).await?;
+    async fn in_turn<T, F: Future<Output = Result<T>>>(&self, work: impl Fn(Arc<Turn>) -> F) -> Result<T> {
+        let turn = Arc::new(turns::wait(self.caller.person_id, self.app.version, &self.action.name).await?);
         let started = Instant::now();
         loop {
-            match work().await {
+            match work(turn.clone()).await {
                 Err(Error::Refused(Refusal::Contended)) if started.elapsed() < PATIENCE => {
                     let longest = started.elapsed().min(Duration::from_millis(200));
                     tokio::time::sleep(longest.mul_f64(rand::random())).await;
@@ -136,7 +138,7 @@ impl<'a> Run<'a> {
         Ok(Some(result))
     }
 
-    async fn attempt(&self, db: &Db, key: &Key, chance: Chance) -> Result<(Tx, Finished)> {
+    async fn attempt(&self, db: &Db, key: &Key, chance: Chance, turn: Arc<Turn>) -> Result<(Tx, Finished)> {
         let mut tx = db.begin_with("BEGIN ISOLATION LEVEL SERIALIZABLE; SET LOCAL statement_timeout = '10s'").await?;
         // A call on another gateway may have used the key since `first_result` looked.
         let sql = "SELECT pg_try_advisory_xact_lock($4),
@@ -145,7 +147,7 @@ impl<'a> Run<'a> {
         let outcome = match query.fetch_one(&mut *tx).await.map_err(explain)? {
             (false, _) => Err(Refusal::Busy.into()),
             (true, true) => Err(Refusal::Contended.into()),
-            (true, false) => Session::new(self, &mut tx, chance).run().await,
+            (true, false) => Session::new(self, &mut tx, chance).run(turn).await,
         };
         match outcome {
             Ok(finished) => Ok((tx, finished)),

@@ -1,12 +1,15 @@
 //! One run of an action: the engine works on a thread of its own, and its table operations are served here.
 
-use std::time::{Duration, Instant};
+use std::sync::Arc;
+use std::time::Duration;
 
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 use sqlx::PgConnection;
 use tokio::sync::{mpsc, oneshot};
+use tokio::time::{Instant, timeout_at};
 
+use super::turns::Turn;
 use super::{Chance, Run, engine};
 use crate::apps::effect::Effect;
 use crate::apps::model::Operation;
@@ -25,7 +28,6 @@ pub(super) struct Session<'a> {
     run: &'a Run<'a>,
     tx: &'a mut PgConnection,
     chance: Chance,
-    started: Instant,
     operations: usize,
     created: usize,
     changed_bytes: usize,
@@ -52,19 +54,10 @@ fn failed(message: impl Into<String>) -> Error<Refusal> {
 
 impl<'a> Session<'a> {
     pub fn new(run: &'a Run<'a>, tx: &'a mut PgConnection, chance: Chance) -> Self {
-        Self {
-            run,
-            tx,
-            chance,
-            started: Instant::now(),
-            operations: 0,
-            created: 0,
-            changed_bytes: 0,
-            effects: Vec::new(),
-        }
+        Self { run, tx, chance, operations: 0, created: 0, changed_bytes: 0, effects: Vec::new() }
     }
 
-    pub async fn run(mut self) -> Result<Finished> {
+    pub async fn run(mut self, turn: Arc<Turn>) -> Result<Finished> {
         let Run { caller, app, action, input } = self.run;
         let path = action_path(&action.name);
         let call = json!({
@@ -81,10 +74,16 @@ impl<'a> Session<'a> {
             answered.blocking_recv().ok()
         });
         let (name, source) = (path.clone(), app.files[&path].clone());
-        let engine = tokio::task::spawn_blocking(move || engine::run(&name, &source, &call.to_string(), host));
+        let engine = tokio::task::spawn_blocking(move || {
+            // The thread cannot be cancelled with its call, so it keeps the turn for as long as it works.
+            let _turn = turn;
+            engine::run(&name, &source, &call.to_string(), host)
+        });
+        let deadline = Instant::now() + MAX_TOTAL_TIME;
+        let too_long = |_| failed(format!("it took more than {} seconds in all", MAX_TOTAL_TIME.as_secs()));
 
         let mut last_refusal = None;
-        while let Some((request, answer)) = received.recv().await {
+        while let Some((request, answer)) = timeout_at(deadline, received.recv()).await.map_err(too_long)? {
             let _ = answer.send(match self.serve(&request).await {
                 Ok(result) => format!(r#"{{"result":{result}}}"#),
                 Err(Error::Refused(refusal)) if refusal.can_be_caught() => {
@@ -116,9 +115,8 @@ impl<'a> Session<'a> {
     async fn serve(&mut self, request: &str) -> Result<String> {
         let Run { caller, app, action, .. } = *self.run;
         self.operations += 1;
-        if self.operations > MAX_OPERATIONS || self.started.elapsed() > MAX_TOTAL_TIME {
-            let seconds = MAX_TOTAL_TIME.as_secs();
-            return Err(failed(format!("it needed more than {MAX_OPERATIONS} table operations or {seconds} seconds")));
+        if self.operations > MAX_OPERATIONS {
+            return Err(failed(format!("it needed more than {MAX_OPERATIONS} table operations")));
         }
         let Asked { table, operation, arguments } = serde_json::from_str(request)
             .map_err(|error| failed(format!("it passed a table something unreadable: {error}")))?;

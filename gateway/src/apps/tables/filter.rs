@@ -54,6 +54,10 @@ impl<'t> Filter<'t> {
         self.0.iter().fold(visible(table, "t"), |sql, condition| sql + " AND " + &condition.sql(statement))
     }
 
+    pub fn columns(&self) -> impl Iterator<Item = &'t Column> {
+        self.0.iter().map(|condition| condition.column)
+    }
+
     /// Equal for filters that mean the same, however their values were spelled.
     pub fn identity(&self) -> impl Serialize {
         self.0.iter().map(|it| (&it.column.name, it.operator, &it.values)).collect::<Vec<_>>()

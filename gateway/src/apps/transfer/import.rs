@@ -73,8 +73,11 @@ pub async fn import(
         );
         tx.execute(AssertSqlSafe(sql)).await?;
     }
-    tx.execute(AssertSqlSafe(format!("ANALYZE {relation}"))).await?;
     tx.commit().await?;
+    // The rows are in, so a failure must not read as a failed import. Autovacuum would do this within minutes.
+    if let Err(error) = db.execute(AssertSqlSafe(format!("VACUUM (ANALYZE, SKIP_LOCKED) {relation}"))).await {
+        tracing::warn!("cannot update the table's statistics: {error}");
+    }
     Ok(Imported { imported, ignored_columns })
 }
 

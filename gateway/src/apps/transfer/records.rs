@@ -8,7 +8,7 @@ use anyhow::{Context, Result, anyhow, bail};
 
 use super::ImportOptions;
 use super::sheet::{Entry, Layout, Row, Sheet};
-use super::spelling::readings;
+use super::spelling::{self, readings};
 use crate::apps::model::{Column, ID, Table};
 use crate::apps::value::{Cell, Type};
 
@@ -196,8 +196,8 @@ impl<'a> Records<'a> {
             false => ("--dates", ["day-first", "month-first"]),
         };
         let chosen = match (&readings, *convention) {
-            ([None, None], _) if matches!(kind, Type::Date | Type::Timestamp) => {
-                bail!("it must be {}, and this is {text:?}. A year of two digits needs --dates", kind.expectation())
+            ([None, None], _) if source.told.is_none() && spelling::readings(kind, &text, true) != [None, None] => {
+                bail!("{text:?} has a year of two digits. If the year comes last, say the order with --dates")
             }
             ([None, None], _) => bail!("it must be {}, and this is {text:?}", kind.expectation()),
             ([first, second], _) if first == second => 0,

@@ -31,7 +31,7 @@ fn describe(app: &App, tool: AppTool) -> Tool {
     let (title, description, schema, effect) = match tool {
         AppTool::Open => {
             let description = format!(
-                "Show the app {} to the person, and get its notes, tables and actions. {}",
+                "Show the app {} to the person, and get its link, notes, tables and actions. {}",
                 app.name, app.description
             );
             ("open".to_owned(), description, schemas::object(json!({}), &[]), Effect::Reads)

@@ -37,6 +37,12 @@ pub async fn invoke(call: &Call, name: &str, arguments: &RawValue) -> Outcome {
         )
     })?;
     match apps::call(db, &call.caller, &app, tool, arguments, consent).await.map_err(failure)? {
+        apps::Outcome::Done(overview) if tool == AppTool::Open => {
+            // For a client that cannot show the view.
+            let mut overview: Value = serde_json::from_str(&overview).expect("a result is JSON");
+            overview["url"] = format!("{public_url}/apps/{}", app.id).into();
+            Ok(Reply::Structured(overview.to_string()))
+        }
         apps::Outcome::Done(result) => Ok(Reply::Structured(result)),
         apps::Outcome::Ask { message, state } => Ok(Reply::Question { message, state }),
     }
