@@ -16,6 +16,8 @@ const BATCH_BYTES: i64 = 8 << 20;
 const BATCH_CHANGES: i64 = 20_000;
 
 const POLL: Duration = Duration::from_millis(500);
+/// Between a search's looks at a project that another indexer is working on.
+const LONGEST_PAUSE: Duration = Duration::from_millis(50);
 const AFTER_FAULT: Duration = Duration::from_secs(5);
 /// While writes keep coming, the indexer rests this many times as long as it worked, which leaves them the machine.
 const REST_FACTOR: u32 = 5;
@@ -52,17 +54,18 @@ pub async fn settle(db: &Db, project: &str) -> Result<(), Fault> {
 
 /// Returns once the project's changes up to the queue's row `newest` are in segments.
 pub(super) async fn catch_up(db: &Db, project: &str, newest: i64) -> Result<(), Fault> {
+    let mut pause = Duration::from_millis(1);
     loop {
-        let mut tx = begin(db).await?;
-        let sql = "SELECT pg_advisory_xact_lock($1, hashtext($2))";
-        sqlx::query(sql).bind(APPENDING).bind(project).execute(&mut *tx).await?;
-        let sql = "SELECT min(id) FROM search_queue WHERE project = $1";
-        let oldest: Option<i64> = sqlx::query_scalar(sql).bind(project).fetch_one(&mut *tx).await?;
-        if oldest.is_none_or(|oldest| oldest > newest) {
-            return Ok(tx.rollback().await?);
+        // Waiting on the lock would hold a connection, and enough such searches would leave none for writes.
+        if !index_unless_taken(db, project).await? {
+            tokio::time::sleep(pause).await;
+            pause = LONGEST_PAUSE.min(pause * 2);
         }
-        index_batch(&mut tx, project).await?;
-        tx.commit().await?;
+        let sql = "SELECT min(id) FROM search_queue WHERE project = $1";
+        let oldest: Option<i64> = sqlx::query_scalar(sql).bind(project).fetch_one(db).await?;
+        if oldest.is_none_or(|oldest| oldest > newest) {
+            return Ok(());
+        }
     }
 }
 
@@ -118,19 +121,18 @@ impl Indexer {
     }
 }
 
-/// A commit that a crash loses takes its deletions from the queue with it, so it need not wait for the disk. The
-/// timeout frees the locks of a gateway that froze.
-async fn begin(db: &Db) -> sqlx::Result<Tx> {
-    db.begin_with(
-        "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL synchronous_commit = off; SET LOCAL jit = off;
-         SET LOCAL idle_in_transaction_session_timeout = '2min'",
-    )
-    .await
-}
-
 /// A transaction that holds the lock, or `None` if another holds it.
 async fn try_begin(db: &Db, lock: i32, project: &str) -> sqlx::Result<Option<Tx>> {
-    let mut tx = begin(db).await?;
+    const BEGIN: &str = "
+        BEGIN ISOLATION LEVEL READ COMMITTED;
+        -- A commit that a crash loses takes its deletions from the queue with it.
+        SET LOCAL synchronous_commit = off;
+        -- A plan that was made for small tables is kept while a burst fills them.
+        SET LOCAL enable_seqscan = off;
+        SET LOCAL jit = off;
+        -- Frees the locks of a gateway that froze.
+        SET LOCAL idle_in_transaction_session_timeout = '1min'";
+    let mut tx = db.begin_with(BEGIN).await?;
     let sql = "SELECT pg_try_advisory_xact_lock($1, hashtext($2))";
     let locked: bool = sqlx::query_scalar(sql).bind(lock).bind(project).fetch_one(&mut *tx).await?;
     Ok(locked.then_some(tx))
@@ -155,7 +157,7 @@ struct Changed {
 /// Takes the oldest changes off the queue and adds a segment for them. Needs the project's [`APPENDING`] lock.
 async fn index_batch(tx: &mut PgConnection, project: &str) -> Result<(), Fault> {
     // One snapshot for the queue and the text: a later write has a row of its own, which this leaves.
-    // Each LIMIT 1 holds the planner to the primary key, as a queue's statistics are never right.
+    // Each LIMIT 1 keeps its look-up from being repeated or turned into a join of whole tables.
     let sql = "
         WITH changed AS (
             SELECT document_id, min(id) AS first, array_agg(ctid) AS queued

@@ -36,6 +36,8 @@ use crate::knowledge::{self, ReadPermit};
 pub const MAX_LIMIT: usize = 100;
 const MAX_QUERY_CHARS: usize = 1000;
 const MAX_QUERY_WORDS: usize = 128;
+/// Bounds the memory of one search, as each text may take 1 MiB.
+const TEXTS_AT_ONCE: usize = 10;
 /// A merge can end between reading the list of segments and reading them.
 const ATTEMPTS: usize = 10;
 
@@ -91,19 +93,10 @@ pub async fn search(
     let (shelves, lists) = read_index(db, caller, &projects, &query).await?;
     let ranked = query.clone();
     let ranking = compute(move || rank::rank(&ranked, &shelves, &lists, limit.min(MAX_LIMIT))).await?;
-    if ranking.documents.is_empty() {
-        return Ok(Found::default());
+    let mut hits = Vec::new();
+    for ids in ranking.documents.chunks(TEXTS_AT_ONCE) {
+        hits.extend(read_hits(db, query.clone(), ids).await?);
     }
-
-    let sql = "SELECT project, path, content FROM unnest((SELECT $1::bigint[])) WITH ORDINALITY AS best (id, rank),
-               LATERAL (SELECT project, path, content FROM documents WHERE id = best.id LIMIT 1) AS document
-               ORDER BY rank";
-    let documents: Vec<(String, String, String)> = sqlx::query_as(sql).bind(ranking.documents).fetch_all(db).await?;
-    let hit = move |(project, path, content): (String, String, String)| {
-        let snippet::Snippet { text, line, marks } = snippet::snippet(&query, &path, &content)?;
-        Some(Hit { project, path, snippet: text, line, marks })
-    };
-    let hits = compute(move || documents.into_iter().filter_map(hit).collect()).await?;
     Ok(match ranking.complete {
         true => Found { results: hits, ..Found::default() },
         false => Found { near_matches: hits, ..Found::default() },
@@ -150,6 +143,19 @@ async fn read_index(
         standings = Standing::read(db, caller, projects).await?;
     }
     Err(anyhow!("a segment of the search index has no blocks").into())
+}
+
+/// A document that a write has just deleted, or emptied of the query's words, is left out.
+async fn read_hits(db: &Db, query: Arc<Query>, ids: &[i64]) -> Result<Vec<Hit>, Fault> {
+    let sql = "SELECT project, path, content FROM unnest((SELECT $1::bigint[])) WITH ORDINALITY AS best (id, rank),
+               LATERAL (SELECT project, path, content FROM documents WHERE id = best.id LIMIT 1) AS document
+               ORDER BY rank";
+    let documents: Vec<(String, String, String)> = sqlx::query_as(sql).bind(ids).fetch_all(db).await?;
+    let hit = move |(project, path, content): (String, String, String)| {
+        let snippet::Snippet { text, line, marks } = snippet::snippet(&query, &path, &content)?;
+        Some(Hit { project, path, snippet: text, line, marks })
+    };
+    compute(move || documents.into_iter().filter_map(hit).collect()).await
 }
 
 /// Where a project's index stands.

@@ -9,6 +9,8 @@ use super::tokens::tokens;
 const REACH: usize = 160;
 const BEFORE: usize = 80;
 const SHOWN: usize = 280;
+/// Bounds the work on a long document that repeats a phrase without end.
+const SIGHTINGS_OF_A_PHRASE: usize = 1000;
 
 pub struct Snippet {
     /// A piece of the document, exactly as it is written.
@@ -54,10 +56,15 @@ fn sightings(query: &Query, text: &str) -> Vec<Sighting> {
         })
     };
     let phrases = || query.required.iter().chain(query.preferred.iter().map(|(phrase, _)| phrase)).enumerate();
-    let mut sightings = Vec::new();
+    let (mut sightings, mut counts) = (Vec::new(), vec![0; phrases().count()]);
     for (start, (term, token)) in known.iter().enumerate() {
         for (index, phrase) in phrases().filter(|(_, phrase)| phrase[0].0 == *term) {
-            sightings.extend(end_of(phrase, start).map(|end| Sighting { span: token.span.start..end, phrase: index }));
+            if counts[index] < SIGHTINGS_OF_A_PHRASE
+                && let Some(end) = end_of(phrase, start)
+            {
+                counts[index] += 1;
+                sightings.push(Sighting { span: token.span.start..end, phrase: index });
+            }
         }
     }
     sightings

@@ -69,6 +69,27 @@ async fn a_fault_in_the_index_fails_no_save_and_loses_no_change() {
 }
 
 #[tokio::test]
+async fn searches_that_wait_for_a_stalled_indexer_hold_up_no_save() {
+    let sasha = Sasha::start().await;
+    let ann = sasha.member("ann").await;
+    let mut stalled = sasha.database.connect().await;
+    sqlx::query("SELECT pg_advisory_lock(701, hashtext($1))").bind(&ann.home).execute(&mut stalled).await.unwrap();
+    ann.write("plan.md", "quokka").await;
+
+    // More searches than the gateway has connections.
+    let searches = join_all((0..12).map(|_| found(&ann, "quokka")));
+    let saves = async {
+        for number in 0..20 {
+            ann.write(&format!("{number}.md"), "text").await;
+        }
+        assert_eq!(count(&sasha, "search_segments").await, 0);
+        drop(stalled);
+    };
+    let (results, ()) = tokio::join!(searches, saves);
+    assert!(results.iter().all(|paths| paths == &["plan.md"]), "{results:?}");
+}
+
+#[tokio::test]
 async fn a_search_indexes_a_backlog_of_several_batches_first() {
     let sasha = Sasha::start().await;
     let ann = sasha.member("ann").await;
