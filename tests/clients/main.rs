@@ -3,8 +3,14 @@
 #[path = "../suite/harness/mod.rs"]
 mod harness;
 
+// The page tests use the rest of it.
+#[allow(dead_code)]
+#[path = "../suite/web/browser.rs"]
+mod browser;
+
 mod conformance;
 mod inspector;
+mod oauth;
 mod puppet;
 mod stories;
 
