@@ -6,6 +6,7 @@
 mod connection;
 mod documents;
 mod load;
+mod search;
 mod server;
 mod tables;
 mod text;
@@ -70,4 +71,5 @@ async fn main() {
     println!("|---|---|--:|--:|--:|--:|--:|--:|");
     documents::run(&bench).await;
     tables::run(&bench).await;
+    search::run(&bench).await;
 }
