@@ -39,11 +39,11 @@ pub fn empty(icon: Icon, title: &str, advice: impl Render) -> Markup {
     html! { .empty { (icon) h3 { (title) } p { (advice) } } }
 }
 
-/// A table that scrolls sideways on a phone. A heading that starts with `>` is set to the right.
+/// A table whose rows wrap on a phone, where a cell shows its `data-label`. A heading that starts with `>` is set to the right.
 pub fn table(headings: &[&str], rows: Markup) -> Markup {
     html! {
         .scroll {
-            table {
+            table.list {
                 thead { tr {
                     @for heading in headings { th.end[heading.starts_with('>')] { (heading.trim_start_matches('>')) } }
                 } }

@@ -63,7 +63,7 @@ async fn list_page(visit: &Visit, newcomer: &Newcomer, above: Markup) -> Page {
             tr {
                 th { a href=(url(person.id)) { (person.email) } }
                 td { (person.role) }
-                td { @if person.research { (badge(Tone::Info, "allowed")) } @else { span.muted { "no" } } }
+                td data-label="Research" { @if person.research { (badge(Tone::Info, "allowed")) } @else { span.muted { "no" } } }
                 td { @if person.active { (badge(Tone::Good, "active")) } @else { (badge(Tone::Plain, "inactive")) } }
             }
         }

@@ -67,6 +67,7 @@ function showQuotations() {
 
   document.addEventListener("mouseover", follow);
   document.addEventListener("focusin", follow);
+  addEventListener("resize", () => bubble.remove());
   document.addEventListener("keydown", (event) => event.key === "Escape" && bubble.remove());
 }
 
