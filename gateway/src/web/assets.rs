@@ -15,9 +15,10 @@ const STYLE: &str = concat!(
 );
 
 /// Name, media type and content.
-const ASSETS: [(&str, &str, &str); 3] = [
+const ASSETS: [(&str, &str, &str); 4] = [
     ("sasha.css", "text/css; charset=utf-8", STYLE),
     ("page.js", "text/javascript; charset=utf-8", include_str!("assets/page.js")),
+    ("app-host.js", "text/javascript; charset=utf-8", include_str!("assets/app-host.js")),
     ("icon.svg", "image/svg+xml", include_str!("assets/icon.svg")),
 ];
 

@@ -92,7 +92,12 @@ impl Frame {
     }
 
     pub async fn show(self, visit: &Visit, content: Markup) -> Page {
-        let sidebar = Sidebar::load(visit, self.subject.project.as_deref()).await?;
+        let project = self.subject.project.as_deref();
+        let sidebar = match Sidebar::load(visit, project).await {
+            // Not left to a second run of the request, whose form may have done its work already.
+            Err(problem) if problem.stale => Sidebar::load(&visit.renewed().await?, project).await?,
+            loaded => loaded?,
+        };
         let body = html! {
             body data-events=(self.subject.events_url()) data-stamp={ (sidebar.stamp()) (self.subject_stamp) } {
                 a.skip.button href="#content" { "Skip to the content" }

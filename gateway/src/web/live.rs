@@ -20,6 +20,7 @@ use super::urls;
 use super::visit::Visit;
 use crate::db::Watch;
 use crate::knowledge::workspaces::SIDEBAR_TOPIC;
+use crate::{apps, surveys};
 
 /// Each look also sends an event, which keeps a proxy from closing the stream.
 const POLL: Duration = Duration::from_secs(10);
@@ -54,12 +55,13 @@ struct Follower {
 }
 
 impl Follower {
-    /// None once the person is signed out.
-    async fn look(&mut self) -> Result<Option<String>, Problem> {
-        let Some(caller) = self.visit.gateway.callers.current(self.visit.session).await? else { return Ok(None) };
-        self.visit.caller = caller;
-        let stamp = Sidebar::load(&self.visit, self.subject.project.as_deref()).await?.stamp();
-        Ok(Some(stamp))
+    async fn look(&mut self) -> Result<String, Problem> {
+        self.visit = self.visit.renewed().await?;
+        let mut stamp = Sidebar::load(&self.visit, self.subject.project.as_deref()).await?.stamp();
+        if let Some(brain) = &self.subject.brain {
+            stamp += &super::brains::stamp(&surveys::brain(&self.visit.db, &self.visit.caller, brain).await?);
+        }
+        Ok(stamp)
     }
 
     async fn wait(&mut self) {
@@ -69,17 +71,19 @@ impl Follower {
 }
 
 pub async fn events(visit: Visit, Query(subject): Query<Subject>) -> Response {
-    let topics = vec![SIDEBAR_TOPIC.to_owned(), format!("person:{}", visit.caller.person_id)];
+    let mut topics =
+        vec![SIDEBAR_TOPIC.to_owned(), apps::pending::TOPIC.to_owned(), format!("person:{}", visit.caller.person_id)];
+    topics.extend(subject.brain.is_some().then(|| surveys::RUNS_CHANGED.to_owned()));
     let watches = topics.into_iter().map(|topic| visit.db.watch(topic)).collect();
     let stopping = visit.gateway.stopping.clone().cancelled_owned();
 
-    // Any failure ends the stream, and the browser opens another.
+    // A sign-out or any other failure ends the stream, and the browser opens another.
     let stamps =
         futures::stream::unfold((Follower { visit, subject, watches }, true), async |(mut follower, first)| {
             if !first {
                 follower.wait().await;
             }
-            let event = Event::default().retry(Duration::from_secs(2)).data(follower.look().await.ok()??);
+            let event = Event::default().retry(Duration::from_secs(2)).data(follower.look().await.ok()?);
             Some((Ok::<_, Infallible>(event), (follower, false)))
         });
     // The header stops nginx from holding events back.

@@ -2,7 +2,10 @@
 
 mod account;
 mod admin;
+mod apps;
 mod assets;
+mod brains;
+mod changes;
 mod cookie;
 mod documents;
 mod headers;
@@ -13,6 +16,7 @@ mod oauth;
 mod overview;
 mod problem;
 mod render;
+mod search;
 mod sidebar;
 mod sign_in;
 mod textarea;
@@ -49,6 +53,7 @@ pub fn router(gateway: Arc<Gateway>) -> Router {
     let signed_in = Router::new()
         .route("/", get(overview::show))
         .route("/events", get(live::events))
+        .route("/search", get(search::show))
         .route("/sign-out", post(sign_in::sign_out))
         .route("/account", get(account::show))
         .route("/account/password", post(account::change_password))
@@ -62,6 +67,14 @@ pub fn router(gateway: Arc<Gateway>) -> Router {
         .route("/projects/{project}/edit/{*path}", get(edit::edit).post(edit::save))
         .route("/projects/{project}/rename/{*path}", get(manage::rename_form).post(manage::rename))
         .route("/projects/{project}/delete/{*path}", get(manage::delete_form).post(manage::delete))
+        .route("/brains/{*brain}", get(brains::show).post(brains::start))
+        .route("/suggestions/{*brain}", get(brains::show).post(brains::decide))
+        .route("/runs/{id}/cancel", post(brains::cancel))
+        .route("/apps/{app}", get(apps::show))
+        .route("/apps/{app}/view", get(apps::view))
+        .route("/apps/{app}/call", post(apps::call))
+        .route("/changes", get(changes::list).post(changes::decide_many))
+        .route("/changes/{id}", get(changes::show).post(changes::decide))
         .merge(oauth::pages())
         .merge(for_staff.route_layer(from_fn_with_state(&[Role::Staff, Role::Admin][..], only_for)))
         .merge(admin::routes().route_layer(from_fn_with_state(&[Role::Admin][..], only_for)))

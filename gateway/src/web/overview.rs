@@ -18,19 +18,18 @@ const RECENT_DOCUMENTS: i64 = 8;
 pub async fn show(visit: Visit) -> Page {
     let caller = &*visit.caller;
     let recent = browse::recent(&visit.db, caller, RECENT_DOCUMENTS).await?;
-    let workspaces = if caller.role == Role::Member { Vec::new() } else { workspaces::list(&visit.db).await? };
+    let workspaces = workspaces::list(&visit.db).await?;
     let tiles = html! {
         @for project in projects::visible(caller) {
-            @let workspace = workspaces.iter().find(|workspace| workspace.project == project.id);
+            @let has_workspace = workspaces.iter().any(|workspace| workspace.project == project.id);
             a.row href=(urls::project(project.id)) {
                 (documents::icon(caller, project.id))
                 span.name {
-                    (workspace.map_or(documents::title(caller, project.id), |workspace| &workspace.display_name))
+                    (documents::display_name(caller, &workspaces, project.id))
                     small {
                         @match (project.kind, project.access) {
                             (ProjectKind::Home, _) => "Only you can see it",
-                            _ if workspace.is_some() => "Workspace",
-                            _ if caller.role != Role::Member => "No workspace yet",
+                            _ if caller.role != Role::Member => (if has_workspace { "Workspace" } else { "No workspace yet" }),
                             (_, Access::Write) => "Shared, you can write",
                             (_, Access::Read) => "Shared, you can read",
                         }
@@ -55,7 +54,7 @@ pub async fn show(visit: Visit) -> Page {
                 h2 { "Changed lately" }
                 ul.rows {
                     @for document in &recent {
-                        @let name = html! { (document.path) small { (documents::title(caller, &document.project)) } };
+                        @let name = html! { (document.path) small { (documents::display_name(caller, &workspaces, &document.project)) } };
                         li { (row(&urls::document(&document.project, &document.path), Icon::Document, name, moment(document.at))) }
                     }
                 }

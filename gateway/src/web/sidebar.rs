@@ -8,10 +8,11 @@ use super::visit::Visit;
 use super::widgets::{Tone, badge};
 use super::{documents, live, urls};
 use crate::access::Role;
+use crate::apps;
 use crate::knowledge::browse::{self, Level};
 use crate::knowledge::folders::{self, Folder};
 use crate::knowledge::workspaces::{self, Workspace};
-use crate::knowledge::{ReadPermit, projects};
+use crate::knowledge::{ReadPermit, brains, projects};
 
 /// How much of the open workspace's Knowledge section the sidebar shows.
 const KNOWLEDGE_ENTRIES: usize = 15;
@@ -29,7 +30,7 @@ const ADMINISTRATION: [(&str, Icon, &str); 7] = [
 pub struct Sidebar {
     /// A member's projects or the workspaces of staff, then brains, apps and administration.
     groups: Vec<Group>,
-    waiting: Vec<uuid::Uuid>,
+    waiting: i64,
 }
 
 #[derive(Hash)]
@@ -59,11 +60,13 @@ impl Link {
 
 impl Sidebar {
     pub async fn load(visit: &Visit, open_project: Option<&str>) -> Result<Self, Problem> {
-        let caller = &*visit.caller;
+        let (db, caller) = (&visit.db, &*visit.caller);
         let group = |title, links| Group { title, add: None, links };
         let mut groups = Vec::new();
         if caller.role == Role::Member {
-            let link = |id| Link::new(documents::icon(caller, id), documents::title(caller, id), urls::project(id));
+            let workspaces = workspaces::list(db).await?;
+            let name = |id| documents::display_name(caller, &workspaces, id);
+            let link = |id| Link::new(documents::icon(caller, id), name(id), urls::project(id));
             groups.push(group("Projects", projects::visible(caller).iter().map(|project| link(project.id)).collect()));
         } else {
             let links = workspace_links(visit, open_project).await?;
@@ -72,11 +75,19 @@ impl Sidebar {
                 ..group("Workspaces", links)
             });
         }
+        let brain = |id: &str| Link::new(Icon::Brain, &super::brains::title(caller, id), urls::brain(id));
+        groups.push(group("Brains", brains::list(db, caller).await?.iter().map(|found| brain(&found.id)).collect()));
+
+        let granted = apps::granted(db, caller).await?;
+        let links = granted.iter().map(|app| Link::new(Icon::App, &app.name, format!("/apps/{}", app.id)));
+        groups.push(group("Apps", links.collect()));
+        let waiting = apps::pending::count(db, caller).await?;
+
         if caller.role == Role::Admin {
             let links = ADMINISTRATION.iter().map(|&(url, icon, name)| Link::new(icon, name, url.to_owned()));
             groups.push(group("Administration", links.collect()));
         }
-        Ok(Self { groups, waiting: Vec::new() })
+        Ok(Self { groups, waiting })
     }
 
     pub fn stamp(&self) -> String {
@@ -89,7 +100,7 @@ impl Sidebar {
             let current = here == url || (here.starts_with(&format!("{url}/")) && !url.starts_with("/brains/"));
             html! { a.item href=(url) aria-current=[current.then_some("page")] { (icon) span.name { (name) } (extra) } }
         };
-        let waiting = html! { @if !self.waiting.is_empty() { (badge(Tone::Info, self.waiting.len())) } };
+        let waiting = html! { @if self.waiting > 0 { (badge(Tone::Info, self.waiting)) } };
         html! {
             form.find action="/search" role="search" {
                 (Icon::Search)

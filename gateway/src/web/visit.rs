@@ -53,6 +53,12 @@ impl Visit {
         }))
     }
 
+    /// The visit with the person's rights as they are now.
+    pub async fn renewed(&self) -> Result<Self, Problem> {
+        let caller = self.gateway.callers.current(self.session).await?;
+        Ok(Self { caller: caller.ok_or_else(|| Problem::forbidden("You are signed out."))?, ..self.clone() })
+    }
+
     /// The hidden field that every form needs.
     pub fn csrf(&self) -> Markup {
         html! { input type="hidden" name="csrf" value=(self.csrf_token); }

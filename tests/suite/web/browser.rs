@@ -10,7 +10,7 @@ pub const PASSWORD: &str = "four unrelated plain words";
 
 #[derive(Clone)]
 pub struct Browser {
-    http: reqwest::Client,
+    pub http: reqwest::Client,
     pub url: String,
     /// `name=value`, or empty.
     pub cookie: String,

@@ -7,7 +7,7 @@ use maud::{Markup, html};
 use serde::Deserialize;
 
 use crate::access::people::{self, Person};
-use crate::access::{Access, Role};
+use crate::access::{Access, AppAccess, Role};
 use crate::knowledge::projects::{self, ProjectKind};
 use crate::web::icons::Icon;
 use crate::web::layout::{Done, Frame};
@@ -64,6 +64,31 @@ pub async fn grant_project(visit: Visit, Form(wanted): Form<Wanted>) -> Page {
     let (person, access) = wanted.resolve(&visit).await?;
     projects::grant(&visit.db, &wanted.id, person, access).await?;
     Ok(Done::Saved.go("/admin/projects"))
+}
+
+pub async fn apps(visit: Visit) -> Page {
+    let (installed, people) = tokio::try_join!(crate::apps::installed(&visit.db), people::list(&visit.db))?;
+    let shared = installed.iter().map(|app| Shared {
+        id: &app.id,
+        name: &app.name,
+        about: app.description.clone(),
+        grants: app.grants.iter().map(|grant| (&*grant.email, grant.access.name())).collect(),
+    });
+    let levels: Vec<_> = AppAccess::ALL.iter().map(|access| access.name()).collect();
+    let content = grants_page(&visit, "App", &shared.collect::<Vec<_>>(), &people, &levels).unwrap_or_else(|| {
+        empty(
+            Icon::App,
+            "No apps are installed",
+            html! { "The operator installs one with " code { "sasha app install DIR" } "." },
+        )
+    });
+    Frame::new("App access").about("Everyone needs a grant to use an app, admins too.").show(&visit, content).await
+}
+
+pub async fn grant_app(visit: Visit, Form(wanted): Form<Wanted>) -> Page {
+    let (person, access) = wanted.resolve(&visit).await?;
+    crate::apps::grant(&visit.db, &wanted.id, person, access).await?;
+    Ok(Done::Saved.go("/admin/apps"))
 }
 
 /// None if there is nothing to grant.

@@ -3,6 +3,7 @@
 mod access;
 mod logs;
 mod people;
+mod runs;
 mod settings;
 
 use std::sync::Arc;
@@ -21,7 +22,10 @@ pub fn routes() -> Router<Arc<Gateway>> {
         .route("/admin/people/{id}/invite", post(people::invite))
         .route("/admin/people/{id}/tokens/{token}/revoke", post(people::revoke_token))
         .route("/admin/projects", get(access::projects).post(access::grant_project))
+        .route("/admin/apps", get(access::apps).post(access::grant_app))
         .route("/admin/settings", get(settings::show).post(settings::save))
+        .route("/admin/runs", get(runs::show))
+        .route("/admin/runs/{id}/cancel", post(runs::cancel))
         .route("/admin/audit", get(logs::audit))
         .route("/admin/reports", get(logs::reports))
 }

@@ -4,8 +4,8 @@ use axum::extract::{Path, Query};
 use maud::{Markup, html};
 use serde::Deserialize;
 
-use super::{entry_link, split, title};
-use crate::access::{Need, Role};
+use super::{display_name, entry_link, split};
+use crate::access::Role;
 use crate::knowledge::browse::{self, Level};
 use crate::knowledge::{ReadPermit, WritePermit, workspaces};
 use crate::web::icons::Icon;
@@ -48,7 +48,7 @@ pub(super) async fn show(visit: &Visit, project: &str, folder: &str, paging: &Pa
         return super::frame(visit, project, above, name).actions(actions).show(visit, listing).await;
     }
 
-    let workspace = workspaces::list(&visit.db).await?.into_iter().find(|workspace| workspace.project == project);
+    let workspaces = workspaces::list(&visit.db).await?;
     let about = match &writing {
         Ok(_) if caller.home().as_deref() == Some(project) => {
             "Only you and the clients that you connect can see it.".into()
@@ -66,7 +66,7 @@ pub(super) async fn show(visit: &Visit, project: &str, folder: &str, paging: &Pa
         }
     };
     let content = html! {
-        @if workspace.is_none() && caller.meets(&[Need::StaffOrAdmin]) {
+        @if caller.role != Role::Member && !workspaces.iter().any(|workspace| workspace.project == project) {
             (notice(Tone::Info, html! {
                 "This project is not in the sidebar. "
                 a href=(urls::with("/workspaces/new", "name", project)) { "Make its workspace" } "."
@@ -77,7 +77,7 @@ pub(super) async fn show(visit: &Visit, project: &str, folder: &str, paging: &Pa
             @if level.entries.is_empty() { (empty(Icon::Document, "No documents yet", advice)) } @else { (listing) }
         }
     };
-    let name = workspace.as_ref().map_or(title(caller, project), |workspace| &workspace.display_name);
+    let name = display_name(caller, &workspaces, project);
     Frame::new(name).in_project(project).about(about).actions(actions).show(visit, content).await
 }
 

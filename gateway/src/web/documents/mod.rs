@@ -15,11 +15,18 @@ use super::urls;
 use super::visit::Visit;
 use crate::access::Caller;
 use crate::knowledge::browse::Entry;
+use crate::knowledge::workspaces::Workspace;
 use crate::knowledge::{self, DocPath, Document, ReadPermit, WritePermit};
 
 /// What a person calls a project.
 pub fn title<'a>(caller: &Caller, project: &'a str) -> &'a str {
     if caller.home().as_deref() == Some(project) { "My home" } else { project }
+}
+
+/// The same, but by its workspace's name if it has one.
+pub fn display_name<'a>(caller: &Caller, workspaces: &'a [Workspace], project: &'a str) -> &'a str {
+    let workspace = workspaces.iter().find(|workspace| workspace.project == project);
+    workspace.map_or(title(caller, project), |workspace| &workspace.display_name)
 }
 
 pub fn icon(caller: &Caller, project: &str) -> Icon {
