@@ -97,5 +97,6 @@ pub fn violates(error: &sqlx::Error, constraint: &str) -> bool {
 /// Whether the connection is gone, or the server is going or not yet back.
 pub fn is_disconnect(error: &sqlx::Error) -> bool {
     matches!(error, sqlx::Error::Io(_) | sqlx::Error::Tls(_) | sqlx::Error::Protocol(_))
-        || sqlstate(error).is_some_and(|code| code.starts_with("08") || code.starts_with("57P"))
+        // 25P03: the server ended a transaction that sat idle.
+        || sqlstate(error).is_some_and(|code| code.starts_with("08") || code.starts_with("57P") || code == "25P03")
 }

@@ -3,6 +3,7 @@
 // Features: the rules and the SQL. They know nothing of HTTP or MCP.
 pub mod access;
 pub mod apps;
+pub mod housekeeping;
 pub mod improvements;
 pub mod knowledge;
 pub mod search;

@@ -6,6 +6,7 @@ mod stand_ins;
 mod apps;
 mod documents;
 mod oauth;
+mod operations;
 mod operator;
 mod protocol;
 mod search;

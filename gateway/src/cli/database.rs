@@ -7,10 +7,11 @@ use serde_json::json;
 use sqlx::postgres::PgConnectOptions;
 
 use super::{Instance, Report};
+use crate::db::Limits;
 use crate::db::schema::{self, Older};
 
 pub async fn migrate(instance: &Instance) -> anyhow::Result<Report> {
-    instance.open(Older::Upgrade, 1).await?;
+    instance.open(Older::Upgrade, Limits::FOR_COMMANDS).await?;
     let version = schema::latest();
     Ok(Report::new(json!({ "version": version }), format!("The database has schema version {version}.")))
 }

@@ -5,11 +5,9 @@ use std::path::PathBuf;
 use anyhow::Context;
 use tokio::sync::OnceCell;
 
-use crate::db::Db;
 use crate::db::cluster::Cluster;
 use crate::db::schema::{self, Older};
-
-const COMMAND_CONNECTIONS: usize = 4;
+use crate::db::{Db, Limits};
 
 #[derive(Default)]
 pub struct Instance {
@@ -39,12 +37,12 @@ impl Instance {
 
     /// The database, set up if it is empty.
     pub async fn db(&self) -> anyhow::Result<&Db> {
-        self.open(Older::Refuse, COMMAND_CONNECTIONS).await
+        self.open(Older::Refuse, Limits::FOR_COMMANDS).await
     }
 
-    pub async fn open(&self, older: Older, connections: usize) -> anyhow::Result<&Db> {
+    pub async fn open(&self, older: Older, limits: Limits) -> anyhow::Result<&Db> {
         let open = async || {
-            let db = Db::new(&self.url().await?, connections)?;
+            let db = Db::new(&self.url().await?, limits)?;
             schema::prepare(&db, older).await.map(|()| db)
         };
         self.db.get_or_try_init(open).await

@@ -1,8 +1,10 @@
 //! The command line door.
 
 mod app;
+mod backup;
 mod database;
 mod docs;
+mod doctor;
 mod folder;
 mod instance;
 mod logs;
@@ -17,9 +19,10 @@ mod survey;
 mod token;
 mod user;
 
+use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 use self::instance::Instance;
 use self::report::{Format, Report};
@@ -79,6 +82,14 @@ enum Command {
     Audit(records::Audit),
     /// Show what clients have reported with suggestImprovement
     Improvements(records::Improvements),
+    /// Check the database, the settings, the workers and this machine's sandbox
+    Doctor,
+    /// Save everything to one file, while gateways go on serving
+    Backup { file: PathBuf },
+    /// Load a backup into an instance that has no data
+    Restore { file: PathBuf },
+    /// Print a script that completes commands in a shell
+    Completions { shell: clap_complete::Shell },
     /// Upgrade the database to this release
     Migrate,
     /// Run a program, such as psql, with the database's URL in SASHA_DATABASE_URL and PG* variables
@@ -103,10 +114,21 @@ impl Command {
             Self::Workers(command) => command.run(instance.db().await?).await,
             Self::Audit(command) => command.run(instance.db().await?).await,
             Self::Improvements(command) => command.run(instance.db().await?).await,
+            Self::Doctor => doctor::run(instance, format).await,
+            Self::Backup { file } => backup::back_up(instance, &file).await,
+            Self::Restore { file } => backup::restore(instance, &file).await,
+            Self::Completions { shell } => completions(shell),
             Self::Migrate => database::migrate(instance).await,
             Self::WithDatabase(command) => command.run(instance).await,
         }
     }
+}
+
+fn completions(shell: clap_complete::Shell) -> anyhow::Result<Report> {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Cli::command(), "sasha", &mut script);
+    let script = String::from_utf8(script)?;
+    Ok(Report::new(serde_json::json!({ "script": script }), script))
 }
 
 pub fn main() -> ExitCode {

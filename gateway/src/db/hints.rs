@@ -48,6 +48,10 @@ impl Db {
     }
 
     async fn listen_until_lost(&self) -> sqlx::Result<()> {
+        if self.is_behind_transaction_pooler().await? {
+            tracing::warn!("behind a pooler in transaction mode LISTEN does not work, so every wait is a poll");
+            return std::future::pending().await;
+        }
         let own = PgPoolOptions::new().max_connections(1).max_lifetime(None).idle_timeout(None);
         let mut listener =
             PgListener::connect_with(&own.connect_lazy_with(self.pool.manager().options.clone())).await?;

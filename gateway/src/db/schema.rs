@@ -33,10 +33,13 @@ pub async fn version(connection: &mut PgConnection) -> sqlx::Result<Option<i64>>
 
 /// Brings the database to [`latest`], all or nothing, or says why it will not.
 pub async fn prepare(db: &Db, older: Older) -> anyhow::Result<()> {
-    let mut connection = PgConnection::connect_with(&db.pool.manager().options)
+    let mut connection = db
+        .connect()
         .await
         .context("cannot connect to the database; check SASHA_DATABASE_URL and that PostgreSQL is running")?;
     let mut tx = connection.begin().await?;
+    // Behind a pooler, this connection may come with a gateway's limit.
+    sqlx::query("SET LOCAL statement_timeout = 0").execute(&mut *tx).await?;
     // Held to the end of the transaction, unlike sqlx's own lock, so it works behind a pooler too.
     sqlx::query("SELECT pg_advisory_xact_lock(0, 0)").execute(&mut *tx).await?;
     let latest = latest();

@@ -1,6 +1,7 @@
 //! Runs a tool with the caller's current authority.
 
 use std::sync::Arc;
+use std::time::Instant;
 
 use serde_json::value::RawValue;
 
@@ -9,7 +10,7 @@ use super::catalog::{self, CATALOG};
 use super::tool::{Asking, Call, Failure, Outcome};
 use crate::access::{Caller, SecretHash, TokenKind};
 use crate::error::Fault;
-use crate::server::Gateway;
+use crate::server::{Gateway, metrics};
 
 /// How often a call starts again because its person's access changed under it.
 const ATTEMPTS: usize = 8;
@@ -56,6 +57,25 @@ async fn invoke(call: &Call, name: &str, arguments: &RawValue) -> Outcome {
 
 /// None if the token is not good.
 pub async fn call_tool(bearer: &Bearer, name: &str, arguments: &RawValue, asking: Asking) -> Option<Outcome> {
+    let began = Instant::now();
+    let outcome = call_with_current_authority(bearer, name, arguments, asking).await?;
+    let verdict = match &outcome {
+        Ok(_) => "ok",
+        Err(Failure::Refused { .. }) => "refused",
+        Err(Failure::Absent) => "absent",
+        Err(Failure::Fault(_)) => "fault",
+    };
+    let family = if name.starts_with("app__") { "app" } else { "unknown" };
+    metrics::count_tool_call(catalog::find(name).map_or(family, |entry| entry.name), verdict, began);
+    Some(outcome)
+}
+
+async fn call_with_current_authority(
+    bearer: &Bearer,
+    name: &str,
+    arguments: &RawValue,
+    asking: Asking,
+) -> Option<Outcome> {
     let run = |caller| {
         let call = Call { gateway: bearer.gateway.clone(), caller, asking: asking.clone() };
         async move { invoke(&call, name, arguments).await }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use axum::body::Body;
+use axum::body::{Body, Bytes};
 use axum::extract::{Request, State};
 use axum::http::request::Parts;
 use axum::http::{HeaderValue, Method, StatusCode, header};
@@ -19,7 +19,7 @@ use super::message::Message;
 use super::{elicitation, listen, session};
 use crate::access::SecretHash;
 use crate::error::Fault;
-use crate::server::Gateway;
+use crate::server::{Gateway, lanes};
 
 /// A document of 1 MiB can take 6 MiB as JSON, and an edit can hold two.
 pub const MAX_BODY_BYTES: usize = 13 * 1024 * 1024;
@@ -50,6 +50,7 @@ pub enum Rejection {
     BadToken,
     OthersSession,
     TooLarge,
+    Full(lanes::Full),
     Method,
     Fault(Fault),
 }
@@ -83,17 +84,19 @@ impl Door {
         if session::person(&parts.headers).is_some_and(|opened_for| opened_for != person_id) {
             return Err(Rejection::OthersSession);
         }
-        match parts.method {
-            Method::POST => self.post(bearer, parts, body).await,
-            _ => {
-                let caller = bearer.caller().await?.ok_or(Rejection::BadToken)?;
-                listen::open_stream(bearer, caller, &parts).await?.ok_or(Rejection::Method)
-            }
+        let mut place = self.gateway.lanes.enter(person_id).map_err(Rejection::Full)?;
+        if parts.method == Method::POST {
+            let body = place.read(body, MAX_BODY_BYTES).await.ok_or(Rejection::TooLarge)?;
+            return place.answer(self.post(bearer, parts, body)).await;
         }
+        let listen = async {
+            let caller = bearer.caller().await?.ok_or(Rejection::BadToken)?;
+            listen::open_stream(bearer, caller, &parts).await?.ok_or(Rejection::Method)
+        };
+        place.answer(listen).await
     }
 
-    async fn post(&self, bearer: Bearer, mut parts: Parts, body: Body) -> Result<Response, Rejection> {
-        let body = axum::body::to_bytes(body, MAX_BODY_BYTES).await.map_err(|_| Rejection::TooLarge)?;
+    async fn post(&self, bearer: Bearer, mut parts: Parts, body: Bytes) -> Result<Response, Rejection> {
         let message: Option<Message> = serde_json::from_slice(&body).ok();
         if let Some(call) = message.as_ref().and_then(|message| ToolCall::recognise(&parts.headers, message)) {
             return call.answer(bearer).await.ok_or(Rejection::BadToken);
@@ -140,6 +143,9 @@ impl Rejection {
             Self::OthersSession => (StatusCode::NOT_FOUND, "Session not found".into(), None),
             Self::TooLarge => {
                 (StatusCode::PAYLOAD_TOO_LARGE, format!("A request has at most {} MiB", MAX_BODY_BYTES >> 20), None)
+            }
+            Self::Full(full) => {
+                (StatusCode::TOO_MANY_REQUESTS, full.to_string(), Some((header::RETRY_AFTER, "1".into())))
             }
             Self::Method => (StatusCode::METHOD_NOT_ALLOWED, "Use POST".into(), Some((header::ALLOW, "POST".into()))),
             Self::Fault(fault) if fault.is_retryable() => {

@@ -17,8 +17,8 @@ pub fn router(gateway: Arc<Gateway>) -> Router {
 }
 
 async fn ready(State(gateway): State<Arc<Gateway>>) -> (StatusCode, &'static str) {
-    match tokio::time::timeout(PATIENCE, sqlx::query("SELECT").execute(&gateway.db)).await {
-        Ok(Ok(_)) => (StatusCode::OK, "ready\n"),
+    match tokio::time::timeout(PATIENCE, gateway.db.probe(Duration::ZERO)).await {
+        Ok(Ok(())) => (StatusCode::OK, "ready\n"),
         _ => (StatusCode::SERVICE_UNAVAILABLE, "the database does not answer\n"),
     }
 }

@@ -1,7 +1,10 @@
 //! The running gateway: what its doors share, and the HTTP server that holds them.
 
 mod health;
+pub mod lanes;
 pub mod local_worker;
+pub mod metrics;
+mod requests;
 mod site;
 
 use std::sync::Arc;
@@ -12,6 +15,7 @@ use axum::serve::ListenerExt;
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
 
+use self::lanes::Lanes;
 pub use self::site::{DEFAULT_ADDRESS, Site};
 use crate::access::{Callers, oauth};
 use crate::db::Db;
@@ -22,6 +26,7 @@ const GRACE: Duration = Duration::from_secs(10);
 pub struct Gateway {
     pub db: Db,
     pub callers: Callers,
+    pub lanes: Lanes,
     pub site: Site,
     pub client_documents: oauth::Documents,
     /// Cancelled when the gateway stops. Long polls and event streams end on it.
@@ -29,9 +34,10 @@ pub struct Gateway {
 }
 
 impl Gateway {
-    pub fn new(db: Db, site: Site, client_documents: oauth::Documents) -> Arc<Self> {
+    pub fn new(db: Db, site: Site, client_documents: oauth::Documents, requests_per_person: usize) -> Arc<Self> {
         Arc::new(Self {
             callers: Callers::new(db.clone()),
+            lanes: Lanes::new(db.clone(), requests_per_person),
             db,
             site,
             client_documents,
@@ -62,6 +68,7 @@ impl Gateway {
             .merge(crate::mcp::router(self.clone()))
             .merge(crate::web::router(self.clone()))
             .merge(crate::fleet::router(self.clone()))
+            .layer(axum::middleware::from_fn_with_state(self.clone(), requests::attend))
     }
 
     fn start_background_work(self: &Arc<Self>) {
@@ -69,6 +76,7 @@ impl Gateway {
         self.until_stopped(|gateway| crate::search::keep_up(gateway.db.clone()));
         self.until_stopped(|gateway| async move { crate::surveys::sweep(&gateway.db).await });
         self.until_stopped(|gateway| async move { crate::apps::keep_tidy(&gateway.db).await });
+        self.until_stopped(|gateway| async move { crate::housekeeping::keep_house(&gateway.db).await });
     }
 
     fn until_stopped<F: Future<Output: Send> + Send + 'static>(self: &Arc<Self>, work: impl FnOnce(Arc<Self>) -> F) {

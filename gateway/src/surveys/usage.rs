@@ -1,8 +1,11 @@
 //! What runs have used of the caps and budgets.
 
+use std::collections::BTreeMap;
+
 use chrono::NaiveDate;
 use serde::Serialize;
 
+use super::Status;
 use crate::db::Db;
 use crate::error::Fault;
 
@@ -38,4 +41,25 @@ pub async fn today_by_member(db: &Db) -> Result<Vec<Member>, Fault> {
                FROM counted_runs JOIN people p ON p.id = person_id WHERE day = utc_today()
                GROUP BY p.id ORDER BY tokens DESC, email";
     Ok(sqlx::query_as(sql).fetch_all(db).await?)
+}
+
+#[derive(Debug, sqlx::FromRow)]
+pub struct Totals {
+    /// Runs that no worker has claimed yet.
+    pub waiting: i64,
+    #[sqlx(json)]
+    pub by_status: BTreeMap<Status, i64>,
+    pub tokens_spent_today: i64,
+    /// With the whole allowance of each run that has not ended.
+    pub tokens_held_today: i64,
+}
+
+pub async fn totals(db: &Db) -> Result<Totals, Fault> {
+    let sql = "SELECT (SELECT count(*) FROM runs WHERE status = 'running' AND fence IS NULL) AS waiting,
+                      (SELECT coalesce(jsonb_object_agg(status, count), '{}')
+                       FROM (SELECT status, count(*) FROM runs GROUP BY status) AS counts) AS by_status,
+                      coalesce(sum(tokens_spent), 0)::bigint AS tokens_spent_today,
+                      coalesce(sum(tokens_held), 0)::bigint AS tokens_held_today
+               FROM counted_runs WHERE day = utc_today()";
+    Ok(sqlx::query_as(sql).fetch_one(db).await?)
 }

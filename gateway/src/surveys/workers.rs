@@ -62,7 +62,7 @@ pub async fn list(executor: impl PgExecutor<'_>) -> Result<Vec<Worker>, Fault> {
 }
 
 /// A sentence for the person who starts a run, unless some worker is live.
-pub(super) async fn why_none_can_work(executor: impl PgExecutor<'_>) -> Result<Option<String>, Fault> {
+pub async fn why_none_can_work(executor: impl PgExecutor<'_>) -> Result<Option<String>, Fault> {
     let workers = list(executor).await?;
     if workers.iter().any(|worker| worker.state == WorkerState::Live) {
         return Ok(None);

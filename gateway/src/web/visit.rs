@@ -89,16 +89,23 @@ impl<S: Sync> FromRequestParts<S> for Visit {
 
 pub async fn admit(State(gateway): State<Arc<Gateway>>, request: Request, next: Next) -> Page {
     let (request, body) = request.into_parts();
-    let Some(mut visit) = Visit::find(&gateway, &request).await? else { return Ok(to_sign_in(&request)) };
-    let form = axum::body::to_bytes(body, MAX_FORM_BYTES)
+    let Some(visit) = Visit::find(&gateway, &request).await? else { return Ok(to_sign_in(&request)) };
+    let place = gateway.lanes.enter(visit.caller.person_id);
+    let mut place = place.map_err(|full| Problem::new(StatusCode::TOO_MANY_REQUESTS, full))?;
+    let form = place
+        .read(body, MAX_FORM_BYTES)
         .await
-        .map_err(|_| Problem::new(StatusCode::PAYLOAD_TOO_LARGE, "That is too much text: a document holds 1 MiB."))?;
+        .ok_or_else(|| Problem::new(StatusCode::PAYLOAD_TOO_LARGE, "That is too much text: a document holds 1 MiB."))?;
     if !request.method.is_safe() && !visit.signed(&form) {
         return Err(Problem::forbidden("This form is from an earlier sign-in. Reload its page and send it again."));
     }
     refuse_nul(request.uri.to_string().as_bytes())?;
     refuse_nul(&form)?;
+    place.answer(answer(gateway, visit, request, form, next)).await
+}
 
+/// Runs the page, again if the person's access changed under it.
+async fn answer(gateway: Arc<Gateway>, mut visit: Visit, request: Parts, form: Bytes, next: Next) -> Page {
     let mut response = run(&request, &form, &visit, &next).await;
     for _ in 1..TRIES {
         if !response.extensions().get::<Problem>().is_some_and(|problem| problem.stale) {

@@ -23,7 +23,8 @@ static CLUSTER: LazyLock<(String, Child)> = LazyLock::new(|| {
 });
 
 pub struct Database {
-    name: String,
+    /// In the shared cluster.
+    name: Option<String>,
     pub url: String,
 }
 
@@ -31,7 +32,12 @@ impl Database {
     pub async fn create() -> Self {
         let name = format!("test_{}", uuid::Uuid::new_v4().simple());
         administer(format!("CREATE DATABASE {name}")).await.unwrap();
-        Self { url: CLUSTER.0.replacen("///postgres?", &format!("///{name}?"), 1), name }
+        Self { url: CLUSTER.0.replacen("///postgres?", &format!("///{name}?"), 1), name: Some(name) }
+    }
+
+    /// One that the test looks after itself.
+    pub fn elsewhere(url: &str) -> Self {
+        Self { name: None, url: url.to_owned() }
     }
 
     /// For what no door can do, such as holding a lock or moving a clock.
@@ -46,7 +52,8 @@ impl Database {
 
 impl Drop for Database {
     fn drop(&mut self) {
-        let sql = format!("DROP DATABASE {} WITH (FORCE)", self.name);
+        let Some(name) = &self.name else { return };
+        let sql = format!("DROP DATABASE {name} WITH (FORCE)");
         // On a thread of its own, because a drop cannot wait in the test's runtime.
         let dropper = std::thread::spawn(|| {
             tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap().block_on(administer(sql))

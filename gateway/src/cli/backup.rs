@@ -1,0 +1,37 @@
+//! `sasha backup` and `sasha restore`.
+
+use std::path::Path;
+
+use indicatif::HumanBytes;
+use serde_json::json;
+
+use super::{Instance, Report};
+use crate::db::backup::Archivist;
+use crate::db::schema;
+
+async fn archivist(instance: &Instance) -> anyhow::Result<Archivist> {
+    Archivist::connect(&instance.url().await?, &Instance::data_dir().unwrap_or_default()).await
+}
+
+/// Works on an older schema too, because the time to make a backup is before an upgrade.
+pub async fn back_up(instance: &Instance, file: &Path) -> anyhow::Result<Report> {
+    let mut archivist = archivist(instance).await?;
+    if !archivist.is_set_up().await? {
+        instance.db().await?;
+    }
+    let bytes = archivist.back_up(file).await?;
+    let text =
+        format!("Saved {} ({}). It holds every document, so keep it private.", file.display(), HumanBytes(bytes));
+    Ok(Report::new(json!({ "file": file.to_string_lossy(), "bytes": bytes }), text))
+}
+
+pub async fn restore(instance: &Instance, file: &Path) -> anyhow::Result<Report> {
+    let version = archivist(instance).await?.restore(file).await?;
+    let next = if version < schema::latest() {
+        "`sasha serve` or `sasha migrate` will upgrade it"
+    } else {
+        "Start or restart `sasha serve`"
+    };
+    let text = format!("Restored {}. {next}.", file.display());
+    Ok(Report::new(json!({ "file": file.to_string_lossy(), "version": version }), text))
+}
