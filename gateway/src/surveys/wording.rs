@@ -48,11 +48,7 @@ pub(super) fn receipt(run: &Run, receipt: &Receipt) -> String {
     let mut facts = vec![
         format!("Status: {}", run.outcome()),
         format!("Summary: {}", run.summary.as_deref().unwrap_or_default()),
-        format!(
-            "Business: {} ({})",
-            plain(&run.identity.public.legal_name),
-            plain(run.identity.public.website.as_str())
-        ),
+        format!("Business: {} <{}>", plain(&run.identity.public.legal_name), run.identity.public.website),
         format!("Execution: `{}`", run.execution_id),
         format!("Started: {}", run.started_at.format("%Y-%m-%d %H:%M:%S UTC")),
         format!("Pages read: {}", run.progress.pages_read),
@@ -118,7 +114,8 @@ fn plain(text: &str) -> String {
         }
         escaped.push(character);
     }
-    escaped
+    // Some readers make a link of any bare address, and a warning's could carry private text.
+    escaped.replace("://", "\\://").replace("www.", "www\\.")
 }
 
 #[cfg(test)]

@@ -22,7 +22,7 @@ async fn a_completed_run_saves_seven_documents_and_a_receipt() {
     assert_eq!(states(&ann).await, ["missing"; 7]);
     let started = start(&ann, RUN).await;
     let job = worker.claim().await;
-    let delivery = with(spent(12, 3), json!({ "warnings": ["No <b>model</b>\n# at all"] }));
+    let delivery = with(spent(12, 3), json!({ "warnings": ["No <b>model</b>\n# at https://www.a.b"] }));
     let (run, status) = tokio::join!(ended(&ann, RUN), job.deliver(delivery.clone()));
 
     assert_eq!((status, ending(&run)), (200, ("completed", None)));
@@ -30,8 +30,7 @@ async fn a_completed_run_saves_seven_documents_and_a_receipt() {
         run["summary"],
         "setup-public-context v1: drafted 7 documents, suggested changes to 0, 2 inconsistencies"
     );
-    let receipt =
-        json!({ "created": DOCUMENTS, "suggested": [], "refused": [], "warnings": ["No <b>model</b> # at all"] });
+    let receipt = json!({ "created": DOCUMENTS, "suggested": [], "refused": [], "warnings": ["No <b>model</b> # at https://www.a.b"] });
     assert_eq!(run["receipt"], with(receipt, spent(12, 3)));
     assert!(run["startedAt"].as_str().unwrap() < run["finishedAt"].as_str().unwrap());
     for document in DOCUMENTS {
@@ -39,7 +38,8 @@ async fn a_completed_run_saves_seven_documents_and_a_receipt() {
     }
     let file = ann.read(RECEIPT).await;
     assert!(
-        file.contains("- Status: completed\n") && file.contains(r"- Warning: No \<b\>model\</b\> # at all"),
+        file.contains("- Status: completed\n")
+            && file.contains(r"- Warning: No \<b\>model\</b\> # at https\://www\.a.b"),
         "{file}"
     );
 
