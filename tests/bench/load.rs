@@ -70,7 +70,7 @@ impl<'a> Side<'a> {
 
 #[derive(Default)]
 pub struct Measure {
-    latencies: Vec<Duration>,
+    pub latencies: Vec<Duration>,
     elapsed: Duration,
     cpu_seconds: f64,
     pub memory_mb: f64,

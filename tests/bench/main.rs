@@ -5,6 +5,7 @@
 
 mod connection;
 mod documents;
+mod fleet;
 mod load;
 mod search;
 mod server;
@@ -27,6 +28,9 @@ pub struct Bench {
     /// Rounds for each side, after one to warm up
     #[arg(long, default_value_t = 3)]
     rounds: u32,
+    /// Instead, keep 1,000 clients connected and calling for this many seconds
+    #[arg(long, value_name = "SECONDS")]
+    crowd: Option<u64>,
     /// Cargo passes this
     #[arg(long, hide = true)]
     bench: bool,
@@ -67,9 +71,15 @@ impl Bench {
 #[tokio::main(flavor = "current_thread")]
 async fn main() {
     let bench = Bench::parse();
+    if let Some(seconds) = bench.crowd {
+        return fleet::crowd(Duration::from_secs(seconds)).await;
+    }
     println!("| Work | Server | Calls a second | Sasha's lead | p50 ms | p99 ms | CPU µs a call | Memory MB |");
     println!("|---|---|--:|--:|--:|--:|--:|--:|");
     documents::run(&bench).await;
     tables::run(&bench).await;
     search::run(&bench).await;
+    if bench.wants(&["pickup"]) {
+        fleet::pickup().await;
+    }
 }

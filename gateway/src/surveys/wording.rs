@@ -77,9 +77,9 @@ pub(super) fn suggestion(id: i64, doc: BrainDoc, draft: &str) -> String {
 
 /// Whether two texts are the same apart from the dates on which their sources were fetched.
 pub(super) fn says_the_same(draft: &str, document: &str) -> bool {
-    static FETCHED: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"[Ff]etched:? [0-9]{4}-[0-9]{2}-[0-9]{2}([T ][0-9:.]+(Z| UTC)?)?").expect("a valid pattern")
-    });
+    // In a footnote, and in a cell of the table of sources.
+    static FETCHED: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"\(fetched [0-9-]{10}\)|\| [0-9-]{10}T[0-9:]{8}Z \|").expect("a valid pattern"));
     let [draft, document] = [draft, document].map(|text| FETCHED.replace_all(text.trim_end(), "fetched"));
     draft.lines().eq(document.lines())
 }
@@ -135,7 +135,7 @@ mod tests {
 
     #[test]
     fn only_fetch_dates_may_differ() {
-        let draft = "Founded 2020-01-02.[^1]\n\n[^1]: \"x\" (fetched 2027-01-02)\n- fetched 2027-01-02T10:00:00Z\n";
+        let draft = "Founded 2020-01-02.[^1]\n\n[^1]: \"x\" (fetched 2027-01-02)\n| 2027-01-02T10:00:00Z |\n";
         assert!(says_the_same(draft, &draft.replace("2027-01-02", "2026-05-06").replace("10:00", "11:30")));
         assert!(says_the_same(draft, &draft.replace('\n', "\r\n")));
         assert!(!says_the_same(draft, &draft.replace("2020-01-02", "2021-01-02")));

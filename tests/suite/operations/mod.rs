@@ -2,6 +2,7 @@
 
 mod backup;
 mod doctor;
+mod faults;
 mod housekeeping;
 mod limits;
 mod metrics;

@@ -3,6 +3,7 @@
 mod admission;
 mod attempts;
 mod authority;
+mod command;
 mod delivery;
 mod leases;
 mod limits;
