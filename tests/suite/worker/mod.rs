@@ -1,6 +1,13 @@
 //! The real worker and its sandbox, against a real gateway and stand-ins for everything outside.
 
+mod budgets;
+mod fetching;
+mod lifecycle;
+mod models;
+mod privacy;
+mod registries;
 mod sandbox;
+mod search;
 
 use serde_json::{Value, json};
 use tempfile::TempDir;

@@ -8,7 +8,7 @@ use reqwest::header::LOCATION;
 use reqwest::{Client, ClientBuilder, Response};
 use sasha_shared::address::{NotPublic, check_url, public_client};
 use sasha_shared::mirrors::Mirrors;
-use url::{Host, Url};
+use url::{Host, Position, Url};
 
 use super::Config;
 
@@ -111,6 +111,10 @@ pub fn redirect(from: &Url, response: &Response) -> Option<Url> {
     let location = response.headers().get(LOCATION).filter(|_| response.status().is_redirection())?;
     let mut url = from.join(&String::from_utf8_lossy(location.as_bytes())).ok()?;
     url.set_fragment(None);
+    if url.origin() == response.url().origin() {
+        // A mirror knows itself by its own address, not by the public one.
+        return Url::parse(&format!("{}{}", &from[..Position::BeforePath], &url[Position::BeforePath..])).ok();
+    }
     Some(url)
 }
 

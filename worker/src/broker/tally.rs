@@ -7,8 +7,6 @@ use sasha_shared::protocol::{Progress, Stage, Usage};
 use tokio::sync::{Notify, watch};
 use tokio::time::Instant;
 
-use crate::channel::ModelError;
-
 /// A shorter wait is not worth showing.
 const NOTABLE_WAIT: Duration = Duration::from_millis(500);
 
@@ -87,8 +85,8 @@ impl Tally {
         self.allowance.saturating_sub(self.tokens.borrow().spent.total())
     }
 
-    /// Sets `ceiling` tokens aside for a call. It waits while they could still come back from calls under way.
-    pub async fn reserve(&self, ceiling: u64) -> Result<Reservation<'_>, ModelError> {
+    /// Sets `ceiling` tokens aside for a call, if there are so many. It waits while calls under way hold them.
+    pub async fn reserve(&self, ceiling: u64) -> Option<Reservation<'_>> {
         let mut changes = self.tokens.subscribe();
         loop {
             let reserved = self.tokens.send_if_modified(|tokens| {
@@ -97,11 +95,10 @@ impl Tally {
                 fits
             });
             if reserved {
-                return Ok(Reservation { tally: self, ceiling, cost: Usage::default() });
+                return Some(Reservation { tally: self, ceiling, cost: Usage::default() });
             }
-            let tokens_left = self.tokens_left();
-            if tokens_left < ceiling {
-                return Err(ModelError::Budget { tokens_left });
+            if self.tokens_left() < ceiling {
+                return None;
             }
             changes.changed().await.expect("the sender is in self");
         }
@@ -135,14 +132,14 @@ mod tests {
 
     #[tokio::test]
     async fn a_call_waits_for_tokens_in_flight_and_is_refused_when_they_were_spent() {
-        for (spent, expected) in [(100, None), (500, Some(ModelError::Budget { tokens_left: 500 }))] {
+        for (spent, fits) in [(400, true), (401, false)] {
             let tally = Tally::new(1000);
             let mut first = tally.reserve(600).await.unwrap();
             let mut second = pin!(tally.reserve(600));
             assert!(second.as_mut().now_or_never().is_none());
             first.cost.input_tokens = spent;
             drop(first);
-            assert_eq!(second.await.err(), expected);
+            assert_eq!(second.await.is_some(), fits);
             assert_eq!((tally.snapshot().usage.total(), tally.snapshot().tokens_in_flight), (spent, 0));
         }
     }

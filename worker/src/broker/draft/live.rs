@@ -65,6 +65,8 @@ fn find_with(text: &str, options: Options, allow: &dyn Fn(&str) -> bool) -> Vec<
         }
         live.extend(std::mem::take(&mut prose).bare_urls());
         let is_live = match &event {
+            // Readers disagree on where a link inside a link ends.
+            Event::Start(Tag::Link { .. }) if depth_without_prose > 0 => true,
             Event::Start(Tag::Link { link_type, dest_url, .. }) => *link_type == LinkType::Email || !allow(dest_url),
             // Some readers run a fenced block as a diagram, which can load images; an open one swallows what follows.
             Event::Start(Tag::Image { .. } | Tag::HtmlBlock | Tag::CodeBlock(CodeBlockKind::Fenced(_))) => true,

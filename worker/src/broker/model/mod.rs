@@ -1,21 +1,14 @@
 //! Calls to the operator's model, metered so that no call starts that could pass the run's allowance.
 
+mod client;
 mod failure;
 
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::Duration;
-
-use anyhow::{Context, ensure};
-use genai::adapter::AdapterKind;
-use genai::chat::{ChatOptions, ChatRequest, ChatResponse, ChatResponseFormat, JsonSpec, ReasoningEffort, StopReason};
-use genai::resolver::{AuthData, Endpoint};
-use genai::{Client, ModelIden, ServiceTarget};
+use genai::chat::{ChatResponse, StopReason};
 use sasha_shared::protocol::Usage;
 use serde_json::{Map, Value};
 
+pub use self::client::Model;
 use self::failure::Failure;
-use super::config::ModelConfig;
-use super::egress::{ChosenBy, Egress};
 use super::{Broker, backoff};
 use crate::channel::{Answer, Ask, ModelError};
 
@@ -24,65 +17,8 @@ const PROVIDER: &str = "the model";
 const TRIES: u32 = 4;
 /// Tries that give no JSON are paid for, so there are fewer of them.
 const TRIES_FOR_JSON: u32 = 2;
-/// Long, because a local server takes its calls one after another.
-const TIMEOUT: Duration = Duration::from_secs(600);
 /// For a provider that reports no usage. English has about four bytes to a token; other languages have fewer.
 const BYTES_PER_TOKEN: usize = 3;
-
-pub struct Model {
-    client: Client,
-    target: ServiceTarget,
-    options: ChatOptions,
-    /// Cleared when the server turns out to know JSON mode but not schemas.
-    takes_schemas: AtomicBool,
-}
-
-impl Model {
-    pub async fn new(ModelConfig { name, key, url }: &ModelConfig, egress: &Egress) -> anyhow::Result<Self> {
-        let mut options = ChatOptions::default().with_normalize_reasoning_content(true);
-        let adapter = if url.is_some() && !name.contains("::") {
-            // With an effort that is never sent, the client does not take the end of `some-model-max` for one.
-            options = options.with_reasoning_effort(ReasoningEffort::Budget(0));
-            AdapterKind::OpenAI
-        } else {
-            AdapterKind::from_model(name)?
-        };
-        // The client takes any name that it does not know for one of Ollama's.
-        let is_local = name.starts_with("ollama::");
-        ensure!(
-            adapter != AdapterKind::Ollama || is_local,
-            "SASHA_MODEL: no provider is known for {name:?}. Write PROVIDER::NAME, or set SASHA_MODEL_URL"
-        );
-        ensure!(key.is_some() || url.is_some() || is_local, "SASHA_MODEL is set, so SASHA_MODEL_KEY is needed too");
-
-        let defaults = genai::ClientConfig::default();
-        let mut target = defaults.resolve_service_target(ModelIden::new(adapter, name.clone())).await?;
-        let (url, chosen_by) = match url {
-            Some(url) => (url.clone(), ChosenBy::Operator),
-            None => (target.endpoint.base_url().parse()?, ChosenBy::Sasha),
-        };
-        let route = egress.route(&url, chosen_by).context("SASHA_MODEL cannot be reached without SASHA_MODEL_URL")?;
-        target.endpoint = Endpoint::from_owned(route.url.to_string());
-        // Never the provider's usual variable, whose key was not meant for this worker or this URL.
-        target.auth = AuthData::from_single(key.as_deref().unwrap_or("none"));
-        let client = Client::builder().with_reqwest(route.client.clone()).build()?;
-        Ok(Self { client, target, options, takes_schemas: AtomicBool::new(true) })
-    }
-
-    async fn call(&self, ask: &Ask) -> Result<ChatResponse, Failure> {
-        let with_schema = self.takes_schemas.load(Ordering::Relaxed);
-        let (format, system) = if with_schema {
-            (JsonSpec::new(&ask.name, ask.schema.clone()).into(), ask.system.clone())
-        } else {
-            (ChatResponseFormat::JsonMode, format!("{}\n\nReply in JSON with this schema: {}", ask.system, ask.schema))
-        };
-        let options = self.options.clone().with_max_tokens(ask.max_output_tokens).with_response_format(format);
-        let request = ChatRequest::from_user(ask.prompt.clone()).with_system(system);
-        let reply = tokio::time::timeout(TIMEOUT, self.client.exec_chat(self.target.clone(), request, Some(&options)));
-        let reply = reply.await.map_err(|_| Failure::Lost("it did not answer in time".to_owned()))?;
-        reply.map_err(|error| Failure::of(&error, with_schema))
-    }
-}
 
 impl Broker<'_> {
     pub async fn ask(&self, ask: Ask) -> Result<Answer, ModelError> {
@@ -94,18 +30,21 @@ impl Broker<'_> {
         let (mut tries, mut tries_for_json) = (0, 0);
         loop {
             self.sit_out_pause(PROVIDER, self.deadline).await.map_err(unavailable)?;
-            let mut reservation = self.tally.reserve(ask.ceiling()).await?;
+            let room = model.room_to_reason();
+            let max_tokens = ask.max_output_tokens.saturating_add(room);
+            let Some(mut reservation) = self.tally.reserve(ask.ceiling() + u64::from(room)).await else {
+                return Err(ModelError::Budget { tokens_left: self.tally.tokens_left().saturating_sub(room.into()) });
+            };
             // If this worker dies in the call, the gateway charges what it last heard was in flight.
             self.tally.announce().await;
             if !self.outside.pauses.left(PROVIDER).is_zero() {
                 continue;
             }
             // This stands if the call is cut off, by the deadline or by the network.
-            reservation.cost =
-                Usage { input_tokens: estimate_input(&ask), output_tokens: ask.max_output_tokens.into() };
-            let outcome = model.call(&ask).await;
+            reservation.cost = Usage { input_tokens: estimate_input(&ask), output_tokens: max_tokens.into() };
+            let outcome = model.call(&ask, max_tokens).await;
             match &outcome {
-                Ok(reply) => reservation.cost = usage(&ask, reply),
+                Ok(reply) => reservation.cost = usage(&ask, max_tokens, reply),
                 Err(Failure::Lost(_)) => {}
                 Err(_) => reservation.cost = Usage::default(),
             }
@@ -117,12 +56,10 @@ impl Broker<'_> {
                     tries_for_json += 1;
                     continue;
                 }
+                Ok(Err(ModelError::CutOff)) if model.room_to_reason() > room => continue,
                 Ok(answer) => return answer,
                 Err(Failure::ContextOverflow) => return Err(ModelError::ContextOverflow),
-                Err(Failure::NoSchemas) => {
-                    model.takes_schemas.store(false, Ordering::Relaxed);
-                    continue;
-                }
+                Err(Failure::NoSchemas) => continue,
                 Err(Failure::Lasting(reason)) => return Err(unavailable(reason)),
                 Err(Failure::Limited(pause)) => {
                     self.pause(PROVIDER, pause.unwrap_or(backoff(tries + 1))).await;
@@ -149,11 +86,11 @@ fn answer(reply: &ChatResponse) -> Result<Answer, ModelError> {
     object.map(|object| Answer(object.into())).ok_or(ModelError::InvalidJson)
 }
 
-fn usage(ask: &Ask, reply: &ChatResponse) -> Usage {
+fn usage(ask: &Ask, max_tokens: u32, reply: &ChatResponse) -> Usage {
     let reported =
         |tokens: Option<i32>| tokens.and_then(|tokens| u64::try_from(tokens).ok()).filter(|&tokens| tokens > 0);
     let written = reply.texts().concat().len() + reply.reasoning_content.as_ref().map_or(0, String::len);
-    let estimated_output = estimate(written).min(ask.max_output_tokens.into());
+    let estimated_output = estimate(written).min(max_tokens.into());
     Usage {
         input_tokens: reported(reply.usage.prompt_tokens).unwrap_or_else(|| estimate_input(ask)),
         output_tokens: reported(reply.usage.completion_tokens).unwrap_or(estimated_output),

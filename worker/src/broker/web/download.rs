@@ -17,8 +17,8 @@ use crate::channel::FetchError;
 
 /// From the start of a request to the last byte of its body.
 const TIMEOUT: Duration = Duration::from_secs(15);
-/// After this many timeouts in a row, a host is not asked again in this run.
-const MAX_STALLS: u32 = 8;
+/// After this many timeouts or 429s in a row, a host is not asked again in this run.
+const MAX_SETBACKS: u32 = 8;
 /// A busy site is asked once more, if it wants no longer a wait than this.
 const LONGEST_WAIT: Duration = Duration::from_secs(30);
 const DEFAULT_WAIT: Duration = Duration::from_secs(1);
@@ -39,13 +39,15 @@ pub struct Page<'a> {
 impl Broker<'_> {
     /// `interval` is the least time between two requests to the host.
     pub(super) async fn download(&self, url: &Url, interval: Duration, limit: usize) -> Result<Hop<'_>, FetchError> {
-        let stalls = || self.crawl.stalls.lock().get(&url.origin()).copied().unwrap_or_default();
-        if stalls() >= MAX_STALLS {
-            return Err(FetchError::Timeout);
+        if let Some((MAX_SETBACKS.., last)) = self.crawl.setbacks.lock().get(&url.origin()) {
+            return Err(last.clone());
         }
         let hop = self.download_with_retry(url, interval, limit).await;
-        let stalls = if matches!(hop, Err(FetchError::Timeout)) { stalls() + 1 } else { 0 };
-        self.crawl.stalls.lock().insert(url.origin(), stalls);
+        let mut setbacks = self.crawl.setbacks.lock();
+        let (earlier, _) = setbacks.remove(&url.origin()).unzip();
+        if let Err(error @ (FetchError::Timeout | FetchError::Status(429))) = &hop {
+            setbacks.insert(url.origin(), (earlier.unwrap_or(0) + 1, error.clone()));
+        }
         hop
     }
 

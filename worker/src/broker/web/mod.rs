@@ -38,8 +38,8 @@ pub struct Crawl {
     parsers: Semaphore,
     large_body: tokio::sync::Mutex<()>,
     robots: Mutex<HashMap<Origin, Arc<OnceCell<Result<Robots, FetchError>>>>>,
-    /// For each origin, the requests that have timed out since it last answered.
-    stalls: Mutex<HashMap<Origin, u32>>,
+    /// For each origin, how many requests in a row it has stalled or turned away, and the last of them.
+    setbacks: Mutex<HashMap<Origin, (u32, FetchError)>>,
 }
 
 impl Crawl {
@@ -52,7 +52,7 @@ impl Crawl {
             parsers: Semaphore::new(PARSERS_AT_ONCE as usize),
             large_body: Default::default(),
             robots: Default::default(),
-            stalls: Default::default(),
+            setbacks: Default::default(),
         }
     }
 }
