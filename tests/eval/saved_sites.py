@@ -3,7 +3,7 @@
 import json
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from mimetypes import guess_type
@@ -58,11 +58,30 @@ def load(folder: Path, facts_file: Path) -> list[Site]:
     return sites
 
 
-@contextmanager
-def serving(site: Site) -> Iterator[str]:
-    """Serves the site on loopback, and gives its origin."""
+class QuietHandler(BaseHTTPRequestHandler):
+    def reply(self, content_type: str, body: bytes) -> None:
+        self.send_response(200)
+        self.send_header("Content-Type", content_type)
+        self.end_headers()
+        self.wfile.write(body)
 
-    class Handler(BaseHTTPRequestHandler):
+    def log_message(self, format: str, *args: object) -> None:
+        """Requests are not worth a line each."""
+
+
+@contextmanager
+def listening(handler: type[QuietHandler]) -> Iterator[str]:
+    """Serves on loopback, and gives the origin."""
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        try:
+            yield f"http://127.0.0.1:{server.server_port}"
+        finally:
+            server.shutdown()
+
+
+def serving(site: Site) -> AbstractContextManager[str]:
+    class Handler(QuietHandler):
         def do_GET(self) -> None:
             file, path = site.file(self.path), urlsplit(self.path).path
             if file is None:
@@ -72,17 +91,6 @@ def serving(site: Site) -> Iterator[str]:
                 self.send_header("Location", f"{path}/")
                 self.end_headers()
             else:
-                self.send_response(200)
-                self.send_header("Content-Type", guess_type(file)[0] or "application/octet-stream")
-                self.end_headers()
-                self.wfile.write(file.read_bytes())
+                self.reply(guess_type(file)[0] or "application/octet-stream", file.read_bytes())
 
-        def log_message(self, format: str, *args: object) -> None:
-            """Requests are not worth a line each."""
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        try:
-            yield f"http://127.0.0.1:{server.server_port}"
-        finally:
-            server.shutdown()
+    return listening(Handler)

@@ -9,6 +9,8 @@ mod oauth;
 mod operations;
 mod operator;
 mod protocol;
+#[cfg(target_os = "linux")]
+mod research;
 mod search;
 mod surveys;
 mod transfer;

@@ -68,7 +68,8 @@ impl Page {
         for (index, block) in self.content.blocks.iter().enumerate() {
             let label = block.level().and_then(|_| Topic::labelled(&block.text));
             // A styled line that says "Our services" heads the cards below it, whatever their tags.
-            let heads_section = block.kind == Kind::Title && !block.linked && label == Some(Topic::Offer);
+            let heads_section =
+                block.kind == Kind::Title && !block.linked && block.field.is_none() && label == Some(Topic::Offer);
             let level = if heads_section { Some(2) } else { block.level() };
             open.retain(|heading| index < heading.end && level.is_none_or(|level| heading.level < level));
             let above = open.last().filter(|heading| self.block(heading.index).zone == block.zone);
@@ -144,12 +145,25 @@ impl Page {
         self.body().find(|(_, block)| block.kind == Kind::Heading(1)).map(|(index, _)| index)
     }
 
+    /// By its commonest small word, because templates leave `lang="en"` on pages in any language.
+    pub fn language(&self) -> Option<&str> {
+        const MARKERS: [(&str, &str); 6] =
+            [("en", " and "), ("de", " und "), ("fr", " et "), ("nl", " voor "), ("es", " y "), ("it", " di ")];
+        let counts = MARKERS.into_iter().map(|(code, word)| (self.text.matches(word).count(), code));
+        counts.max().filter(|(count, _)| *count >= 4).map(|(_, code)| code).or(self.content.language.as_deref())
+    }
+
     pub fn is_blank(&self) -> bool {
         self.content.blocks.is_empty() && self.content.things.is_empty() && self.content.title.is_empty()
     }
 
     pub fn is_legal(&self) -> bool {
         self.topic.is_some_and(Topic::is_legal)
+    }
+
+    /// On a legal page, or in the legal part of a one-page site.
+    pub fn is_legal_at(&self, index: usize) -> bool {
+        self.is_legal() || self.section_of(index).is_some_and(Topic::is_legal)
     }
 
     pub fn heading_of(&self, index: usize) -> Option<usize> {

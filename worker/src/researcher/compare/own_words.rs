@@ -7,9 +7,10 @@ use sasha_shared::protocol::Private;
 use super::{Disagreement, Side};
 use crate::channel::SourceId;
 use crate::researcher::evidence::Evidence;
-use crate::researcher::extract::prices::{Amount, amounts, without_price};
+use crate::researcher::extract::prices::{name_before, without_price};
 use crate::researcher::extract::standing::{self, FOUNDED, year};
-use crate::researcher::extract::{Facts, Price, identifiers};
+use crate::researcher::extract::{Facts, Price, distinct, identifiers};
+use crate::researcher::language::money::{Amount, amounts};
 use crate::researcher::language::text::{clip, fold_space, has_phrase, key};
 use crate::researcher::language::topic::Topic;
 use crate::researcher::page::Page;
@@ -118,28 +119,42 @@ fn price_differences(own: &OwnText, page: &Page, index: usize, prices: &[Price])
         let after = Some(&line[sum.end..]).filter(|_| sums.len() == 1).unwrap_or_default();
         let amount = Amount::read(&line[sum.clone()]);
         let under_heading = Some(heading).filter(|_| without_price(line).split(' ').count() < 4).unwrap_or_default();
-        match [before, after, under_heading].into_iter().find_map(|words| named_in(words, prices)) {
+        let named = [before, after, under_heading].into_iter().find_map(|words| named_in(words, prices));
+        match named.or_else(|| named_by_part(name_before(before), prices)) {
             Some(name) => priced.push((name, vec![amount])),
             // "£50 a month or £500 a year" prices one thing twice.
             None => priced.last_mut().into_iter().for_each(|(_, amounts)| amounts.push(amount)),
         }
     }
     let differences = priced.into_iter().filter_map(|(name, amounts)| {
-        let mut stated = prices.iter().filter(|price| key(&price.claim.label) == name);
+        let mut stated = prices.iter().filter(|price| name_of(price) == name);
         let first =
             stated.clone().find(|price| amounts.iter().any(|amount| amount.currency == price.amount.currency))?;
-        let agrees = stated.any(|price| amounts.contains(&price.amount));
-        let subject = format!("Price of {}", first.claim.label);
+        let agrees = stated.any(|price| price.others.iter().chain([&price.amount]).any(|sum| amounts.contains(sum)));
+        let subject =
+            if first.claim.label.is_empty() { "Price".into() } else { format!("Price of {}", first.claim.label) };
         (!agrees).then(|| Disagreement::new(subject, own.side(clip(line, 25)), Side::site(&first.claim)))
     });
     differences.collect()
 }
 
-/// The key of the longest name with a price on the site that `words` use.
+/// What tells a price from the others: its label, or else its sentence.
+fn name_of(price: &Price) -> String {
+    bare(if price.claim.label.is_empty() { &price.claim.value } else { &price.claim.label })
+}
+
+/// The longest name with a price on the site that `words` use.
 fn named_in(words: &str, prices: &[Price]) -> Option<String> {
+    prices.iter().map(name_of).filter(|name| has_phrase(&bare(words), name)).max_by_key(String::len)
+}
+
+/// The one name with a price on the site that `words` are short for.
+fn named_by_part(words: &str, prices: &[Price]) -> Option<String> {
+    let mut names = distinct(prices.iter().map(name_of).filter(|name| has_phrase(name, &bare(words))), String::clone);
+    names.pop().filter(|_| names.is_empty())
+}
+
+fn bare(name: &str) -> String {
     const PADDING: &[&str] = &["the", "our", "a", "an", "plan", "package", "tier", "service", "licence", "license"];
-    let words = key(words);
-    let bare = |name: &str| name.split(' ').filter(|word| !PADDING.contains(word)).collect::<Vec<_>>().join(" ");
-    let names = prices.iter().map(|price| key(&price.claim.label));
-    names.filter(|name| has_phrase(&bare(&words), &bare(name))).max_by_key(String::len)
+    key(name).split(' ').filter(|word| !PADDING.contains(word)).collect::<Vec<_>>().join(" ")
 }

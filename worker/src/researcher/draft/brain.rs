@@ -41,8 +41,7 @@ pub fn document(findings: &Findings) -> Document {
         facts.emails.first().map(|email| Line::new("E-mail | ").code(&email.value).cite(&email.quotes)),
     ];
     let links = NEIGHBOURS.iter().map(|(doc, text)| Line::new(&format!("[{text}]({})", doc.file_name())));
-    let pitch =
-        facts.positioning.pitch.iter().take(2).map(|claim| Line::default().quoted(&claim.value).cite(&claim.quotes));
+    let pitch = facts.positioning.pitch.iter().take(2).map(Line::saying);
     Document {
         title: findings.name().to_owned(),
         sections: vec![

@@ -5,7 +5,7 @@
 
 use crate::researcher::business::Business;
 use crate::researcher::extract::identifiers::has_long_number;
-use crate::researcher::extract::prices::{Amount, amounts};
+use crate::researcher::language::money::{Amount, amounts};
 use crate::researcher::language::pattern::Pattern;
 use crate::researcher::language::text::{digits, has_phrase, key, sentences, word_count};
 

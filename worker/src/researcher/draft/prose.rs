@@ -15,6 +15,7 @@ use crate::channel::{Ask, Broker, ModelError};
 use crate::researcher::compare::{Disagreement, Side};
 use crate::researcher::extract::distinct;
 use crate::researcher::language::text::{fold_space, key, squash};
+use crate::researcher::page::Page;
 
 const TRIES: usize = 4;
 const PROMPT_BYTES: usize = 8_000;
@@ -205,7 +206,7 @@ impl Job {
         let cited = cited.collect::<Option<Vec<_>>>().filter(|cited| !cited.is_empty())?;
         let words = cited.iter().map(|passage| passage.text()).collect::<Vec<_>>().join(" | ");
         let (text, business) = (fold_space(&statement.text), &findings.evidence.business);
-        let language = findings.evidence.pages.first().and_then(|page| page.content.language.as_deref());
+        let language = findings.evidence.pages.first().and_then(Page::language);
         // A translation shares no words with its source, so closeness can be asked only of English.
         let strays =
             !statement.inference && language.is_none_or(|code| code == "en") && !is_close_to(&text, &words, business);

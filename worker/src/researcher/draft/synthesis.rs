@@ -45,7 +45,7 @@ fn what_matters(findings: &Findings) -> Vec<Line> {
         |lead: &str, claims: Vec<&Claim>| (!claims.is_empty()).then(|| Line::new(lead).listing(claims).then("."));
     let (offerings, _) = offer::ranked(&facts.offerings);
     let offerings = offerings.iter().filter(|offering| offering.is_sure()).take(4).map(|offering| &offering.name);
-    let customers = facts.customers.iter().filter(|claim| !claim.label.is_empty()).take(4);
+    let customers = facts.customers.logos.iter().take(5);
     let strengths: Vec<_> = facts.positioning.strengths.iter().take(4).map(title_of).collect();
     let points = [
         registration(findings),
@@ -56,7 +56,7 @@ fn what_matters(findings: &Findings) -> Vec<Line> {
         point("**Offer.** It leads with ", offerings.collect()),
         price_range(&facts.prices),
         point("**Claimed edge.** It stresses ", strengths.iter().collect()),
-        point("**Proof.** Customers and projects that it names include ", customers.collect()),
+        point("**Proof.** Customers that it shows include  ", customers.collect()),
     ];
     let mut points: Vec<_> = points.into_iter().flatten().collect();
     let is_confirmed = !findings.evidence.records.companies.is_empty() || !findings.evidence.elsewhere.is_empty();

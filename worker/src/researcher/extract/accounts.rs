@@ -145,11 +145,13 @@ impl Account {
         let subdomain = host.strip_suffix(domain)?.trim_end_matches('.');
         let parts: Vec<_> = url.path_segments()?.filter(|part| !part.is_empty()).collect();
         let in_folder = folders.contains(parts.first()?);
-        let length = if in_folder { 2 } else { 1 };
-        let handle = *parts.get(length - 1)?;
+        // Facebook's pages in these folders have a name and then a number.
+        let length =
+            if ["people", "pages"].contains(&parts[0]) && parts.len() > 2 { 3 } else { 1 + usize::from(in_folder) };
+        let handle = *parts.get(usize::from(in_folder))?;
         if (!in_folder && !folders.contains(&""))
             || NOT_HANDLES.contains(&handle)
-            || (subdomain.len() > 2 && subdomain != "www")
+            || (subdomain.split('-').any(|part| part.len() > 2) && subdomain != "www")
         {
             return None;
         }

@@ -5,8 +5,9 @@ use super::{IDENTITY_PAGES, distinct};
 use crate::researcher::evidence::{Claim, Evidence, Quote};
 use crate::researcher::language::pattern::Pattern;
 use crate::researcher::language::text::{digits, key};
+use crate::researcher::language::topic::Topic;
 use crate::researcher::page::Page;
-use crate::researcher::parse::{Kind, Link};
+use crate::researcher::parse::{Link, Zone};
 
 const MAX_EMAILS: usize = 6;
 const MAX_PHONES: usize = 3;
@@ -26,15 +27,20 @@ pub fn emails(evidence: &Evidence) -> Vec<Claim> {
     let mut found = Vec::new();
     for page in evidence.pages_on(IDENTITY_PAGES).chain(&evidence.pages) {
         let states_identity = page.topic.is_some_and(|topic| IDENTITY_PAGES.contains(&topic));
-        let counts = |address: &str, offset: usize| {
-            let at_home = business.owns_host(domain(address)) || business.resembles(address);
-            at_home || (states_identity && !PLACEHOLDER.is_in(address) && is_ours(page, business, offset))
+        // On another domain it has to be offered as a way to reach the business, not shown as an example.
+        let counts = |address: &str, offset: usize, is_offered: bool| {
+            let at_home = business.owns_host(domain(address))
+                || address.rsplit_once('.').is_some_and(|(name, _)| business.resembles(name));
+            at_home || (states_identity && is_offered && !PLACEHOLDER.is_in(address) && is_ours(page, business, offset))
         };
         for (index, block) in page.blocks().filter(|(_, block)| block.text.contains(['@', '[', '('])) {
             for written in EMAIL.all(&block.text).into_iter().map(|email| email.whole) {
                 let address = unmasked(&block.text[written.clone()]);
-                let is_sample = block.kind == Kind::Inert && !block.linked;
-                if !is_sample && counts(&address, page.span(index).start + written.start) {
+                let is_offered = block.zone == Zone::Footer
+                    || page.is_legal_at(index)
+                    || page.topic_of(index) == Some(Topic::Contact)
+                    || key(&block.text[..written.start]).contains("mail");
+                if counts(&address, page.span(index).start + written.start, is_offered) {
                     found.push(Claim::new("E-mail", address, page.quote(index, &block.text[written])));
                 }
             }
@@ -42,7 +48,7 @@ pub fn emails(evidence: &Evidence) -> Vec<Claim> {
         for link in links_of(page, "mailto") {
             let href = link.href.split('?').next().unwrap_or_default();
             let address = EMAIL.find(href).map(|email| unmasked(&href[email.whole]));
-            let address = address.filter(|address| counts(address, offset_of(page, link)));
+            let address = address.filter(|address| counts(address, offset_of(page, link), true));
             found.extend(address.map(|address| Claim::new("E-mail", address, Quote::field(page.source, "href", href))));
         }
     }
@@ -71,7 +77,8 @@ pub fn phones(evidence: &Evidence) -> Vec<Claim> {
         }
     }
     found.extend(in_data(evidence, "telephone", "Telephone"));
-    found.retain(|claim| digits(&claim.value).len() >= 8 && !digits(&claim.value).ends_with("000000"));
+    let is_real = |number: String| number.len() >= 8 && !number.ends_with("000000") && !number.contains("1234567");
+    found.retain(|claim| is_real(digits(&claim.value)));
     // The last digits are the same with and without a country's prefix.
     let ending = |claim: &Claim| digits(&claim.value).chars().rev().take(7).collect::<String>();
     distinct(found, ending).into_iter().take(MAX_PHONES).collect()

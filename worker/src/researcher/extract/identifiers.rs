@@ -24,6 +24,8 @@ static SMALL_WORDS: Pattern = Pattern::new(
 /// In a gap, these show that the number after it has a label of its own.
 static OTHER_LABEL: Pattern =
     Pattern::new(r"(?i)\b(?:tel\w*|phone|fax|mobi\w+|iban|bank\w*|capital|postbus|bp|cs)\b|\d{4}|\n.*\n.*\n");
+/// More digits follow, so what came before is the start of a telephone number.
+static GOES_ON: Pattern = Pattern::new(r"^ \d{3}");
 static TAX_LABEL: Pattern = Pattern::new(r"(?i)\b(?:vat|tva|btw)\b");
 /// Registers of other things than companies, which use the same words for their numbers.
 static OTHER_REGISTER: Pattern = Pattern::new(
@@ -140,6 +142,7 @@ fn labelled_numbers(scheme: &Scheme, text: &str, window: Range<usize>) -> Vec<(u
         };
         let misread = scheme.name == "Registration number" && OTHER_REGISTER.is_in(&text[window.start..label.start]);
         let value = from + value.start..from + value.end;
+        let misread = misread || (scheme.country.is_none() && GOES_ON.is_in(&text[value.end..window.end]));
         (fits && !misread && gap.len() <= MAX_GAP_BYTES && is_filled_in(&text[value.clone()]))
             .then_some((label.start, value))
     });

@@ -19,6 +19,7 @@ use std::collections::HashSet;
 use std::hash::Hash;
 
 pub use self::addresses::Address;
+pub use self::customers::Customers;
 pub use self::identifiers::Identifier;
 pub use self::offerings::Offering;
 pub use self::positioning::Positioning;
@@ -49,7 +50,7 @@ pub struct Facts {
     /// The surest first.
     pub offerings: Vec<Offering>,
     pub prices: Vec<Price>,
-    pub customers: Vec<Claim>,
+    pub customers: Customers,
     pub positioning: Positioning,
     pub reputation: Reputation,
 }
@@ -68,7 +69,7 @@ impl Facts {
             accounts: accounts::find(evidence),
             offerings: offerings::find(evidence),
             prices: prices::find(evidence),
-            customers: customers::find(evidence),
+            customers: Customers::of(evidence),
             positioning: Positioning::of(evidence),
             reputation: Reputation::of(evidence),
         }

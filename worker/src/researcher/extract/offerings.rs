@@ -5,6 +5,7 @@ use std::cmp::Reverse;
 use super::prices;
 use crate::researcher::business::Business;
 use crate::researcher::evidence::{Claim, Evidence, Quote};
+use crate::researcher::language::money::amounts;
 use crate::researcher::language::pattern::Pattern;
 use crate::researcher::language::text::{clip, key, trim_marks, word_count};
 use crate::researcher::language::topic::{Topic, path_parts};
@@ -14,7 +15,11 @@ use crate::researcher::parse::{Kind, Zone};
 /// From this score on, the site itself presents the name as a product or a service.
 const SURE: u32 = 60;
 /// From this score on, it is at least the title of something that the site puts forward.
-const LIKELY: u32 = 40;
+const LIKELY: u32 = 32;
+/// From this score on, it has a card of its own in the offer, and is more than an entry in a menu.
+const FEATURED: u32 = 70;
+/// From this score on, it is at least an entry in the menu of the offer.
+const IN_MENU: u32 = 68;
 const DESCRIPTION_WORDS: usize = 22;
 const PRODUCT_TYPES: &[&str] = &[
     "Product",
@@ -29,16 +34,19 @@ const PRODUCT_TYPES: &[&str] = &[
 
 /// Calls to act, and the small change of web pages.
 static CALL_TO_ACT: Pattern = Pattern::new(
-    r"(?i)^(?:learn|read|see|view|find out|discover|explore|get|book|request|call|contact|start|try|buy|subscribe|join|download|
-    ready|let'?s|need|talk|send|schedule|back|go to|skip|follow|click|welcome|thanks?|mehr|jetzt|weiter\w*|zuruck|zu[mr]|
-    (?:herzlich )?willkommen|en savoir|decouvr\w+|voir|demande[rz]|contactez|besoin|pret|retour|bienvenue|lire|reserve[rz]|lees|
-    meer|bekijk|ontdek|vraag|neem|klaar|terug|welkom|scopri|leggi|richiedi|ver|saber|conoce|solicit\w+|saiba)\b|
-    ^(?:home\w*|startseite|accueil|inicio|menu|new|popular|most popular|best value|coming soon|features?|key features|overview|
-    details?|more|all|free|custom|included|what'?s included|description|do[ck]umentation|english|deutsch|francais|nederlands|
-    (?:step|stap|schritt|etape|phase) \d+.*)$|@|https?:|www\.",
+    r"(?i)^(?:learn|read|see|view|find out|discover|explore|get|request|subscribe|ready|let'?s|need|go to|skip|follow|click|
+    welcome|thanks?|why|mehr|jetzt|weiterlesen|zuruck|zu[mr]|warum|(?:herzlich )?willkommen|en savoir|decouvr\w+|voir|demandez|
+    contactez|besoin|pret a|retour a|bienvenue|lire|reservez|pourquoi|lees|meer|bekijk|ontdek|vraag|neem|klaar|terug|welkom|
+    waarom|benefits of|voordelen|vorteile|avantages|scopri|leggi|richiedi|ver|saber|conoce|solicit[ae]r?|saiba|and (?:much )?more)\b|
+    ^(?:book|call|contact|start|try|buy|join|download|talk|send|schedule|back)(?:$| (?:an?|us|now|to|the|your|our|for|free|today)\b)|
+    ^(?:home|homepage|startseite|accueil|inicio|menu|new|popular|most popular|best value|coming soon|features?|key features|
+    overview|details?|more|all|free|custom|included|what'?s included|description|do[ck]umentation|quotes?|english|deutsch|
+    francais|nederlands|(?:step|stap|schritt|etape|phase) \d+.*)$|@|https?:|www\.",
 );
+/// A figure that the business shows off, as against the number of a card.
+static FIGURE: Pattern = Pattern::new(r"^\d[\d,. ]*[+%]$");
 /// A slogan speaks to someone or asks something; a product's name does not.
-static SLOGAN: Pattern = Pattern::new(
+pub static SLOGAN: Pattern = Pattern::new(
     r"(?i)\b(?:we|you|your|our|wir|sie|ihre?[nmrs]?|unsere?|nous|vous|votre|vos|notre|wij|uw?|jouw|je|onze|tu|nuestr\w+|how|what|
     wie|was|hoe|wat|is|are|ist|est)\b|[.!]$",
 );
@@ -56,6 +64,16 @@ impl Offering {
         self.score >= SURE
     }
 
+    pub fn is_featured(&self) -> bool {
+        self.score >= FEATURED
+    }
+
+    /// Whether it only spins out another's name, as pages for search engines do: "Roof repair in Leeds".
+    pub fn is_variant_of(&self, other: &Self) -> bool {
+        let (own, other) = (key(&self.name.value), key(&other.name.value));
+        self.score < IN_MENU && other.contains(' ') && own.starts_with(&format!("{other} "))
+    }
+
     pub fn is_likely(&self) -> bool {
         self.score >= LIKELY
     }
@@ -67,7 +85,7 @@ pub fn find(evidence: &Evidence) -> Vec<Offering> {
     for page in evidence.pages.iter().filter(|page| !page.is_legal()) {
         let sightings = [titles(page, evidence), lists(page), menus(page, business), in_data(page)];
         for sighting in sightings.into_iter().flatten().filter(|sighting| is_name(&sighting.name.value, business)) {
-            let name = key(&sighting.name.value).replace(" and ", " ");
+            let name = sighting.name.value.split(" (").next().map(key).unwrap_or_default().replace(" and ", " ");
             match found.iter_mut().find(|(known, _)| *known == name) {
                 Some((_, known)) => {
                     known.score = known.score.max(sighting.score);
@@ -100,7 +118,8 @@ fn titles(page: &Page, evidence: &Evidence) -> Vec<Offering> {
     let (is_home, is_overview) = (page.topic == Some(Topic::Home), is_overview(page));
     let mut found: Vec<(usize, Offering)> = Vec::new();
     for (index, block) in page.body() {
-        let Some(level) = block.level() else { continue };
+        let captions_figure = index > 0 && FIGURE.is_in(&page.block(index - 1).text);
+        let Some(level) = block.level().filter(|level| *level < 3 || !captions_figure) else { continue };
         let leads_on = || {
             let mut links = page.links_in(index.saturating_sub(2)..page.card(index).end).map(|link| &link.url);
             links.any(|url| {
@@ -112,7 +131,7 @@ fn titles(page: &Page, evidence: &Evidence) -> Vec<Offering> {
         let under_label =
             page.heading_of(index).is_some_and(|heading| Topic::labelled(&page.block(heading).text).is_some());
         let mut score: u32 = match page.section_of(index) {
-            _ if level == 1 && page.topic == Some(Topic::Offer) && !is_overview => 70,
+            _ if level == 1 && page.topic == Some(Topic::Offer) && !is_overview => 62,
             _ if level == 1 && (is_home || page.topic.is_none()) => 38,
             _ if level == 1 => continue,
             Some(Topic::Offer) if is_home => 100,
@@ -123,6 +142,7 @@ fn titles(page: &Page, evidence: &Evidence) -> Vec<Offering> {
             Some(Topic::Pricing) | None if page.topic == Some(Topic::Pricing) => 55,
             None if is_home && level > 2 && leads_on() => 80,
             None if is_home && level > 2 => 44,
+            None if is_home && word_count(&block.text) <= 4 && leads_on() => 76,
             None if is_home => 36,
             Some(Topic::About | Topic::Customers) if is_home && level > 2 => 12,
             _ => continue,
@@ -153,15 +173,16 @@ fn titles(page: &Page, evidence: &Evidence) -> Vec<Offering> {
 /// The first sentences of a card, or else the points that it lists.
 pub fn describe(page: &Page, title: usize) -> Option<Claim> {
     let card = page.card(title).take_while(|&index| !matches!(page.block(index).kind, Kind::Heading(_)));
-    let lines: Vec<_> = card.filter(|&index| page.block(index).kind != Kind::Inert).take(6).collect();
+    let is_body = |index: &usize| page.block(*index).kind != Kind::Inert && page.block(*index).zone == Zone::Main;
+    let lines: Vec<_> = card.filter(is_body).take(6).collect();
     let sentence = lines.iter().find(|&&index| {
         let block = page.block(index);
         let says_something =
-            word_count(&block.text) >= 3 && !CALL_TO_ACT.is_in(&block.text) || word_count(&block.text) > 6;
-        block.kind == Kind::Text
+            word_count(&block.text) >= 3 && !CALL_TO_ACT.is_in(&block.text) || word_count(&block.text) > 4;
+        (block.kind == Kind::Text || word_count(&block.text) > 8)
             && says_something
             && !is_noise(&block.text)
-            && (prices::amounts(&block.text).is_empty() || word_count(&block.text) > 8)
+            && (amounts(&block.text).is_empty() || word_count(&block.text) > 8)
     });
     if let Some(&index) = sentence {
         let words = trim_marks(clip(&page.block(index).text, DESCRIPTION_WORDS));
@@ -208,7 +229,8 @@ fn lists(page: &Page) -> Vec<Offering> {
         let name = prices::without_price(name);
         let rest = trim_marks(clip(rest, DESCRIPTION_WORDS));
         let description = (word_count(rest) >= 3).then(|| Claim::new("", rest, page.quote(index, rest)));
-        let fits = word_count(name) <= if in_list { 8 } else { 5 } && !SLOGAN.is_in(name);
+        let is_eyebrow = !in_list && page.content.blocks.get(index + 1).is_some_and(|next| next.level().is_some());
+        let fits = word_count(name) <= if in_list { 8 } else { 5 } && !SLOGAN.is_in(name) && !is_eyebrow;
         fits.then(|| Offering { name: named(page, index, name), description, score })
     });
     sightings.collect()
@@ -229,8 +251,8 @@ fn menus(page: &Page, business: &Business) -> Vec<Offering> {
         let topic = business.owns(&link.url).then(|| Topic::of_url(&link.url));
         let score = match (topic, block.zone) {
             (_, Zone::Banner | Zone::Main) => continue,
-            (Some(None | Some(Topic::Offer)), _) if column_depth.is_some() => 64,
-            (Some(Some(Topic::Offer)), _) => 61,
+            (Some(None | Some(Topic::Offer)), _) if column_depth.is_some() => IN_MENU,
+            (Some(Some(Topic::Offer)), _) => 64,
             (Some(None), Zone::Menu) if link.url.path() != page.url.path() => 32,
             _ => continue,
         };
@@ -250,7 +272,7 @@ fn in_data(page: &Page) -> Vec<Offering> {
         let score = if thing.is(&["Offer"]) {
             52
         } else if page.topic == Some(Topic::Home) {
-            72
+            66
         } else {
             58
         };

@@ -21,7 +21,7 @@ static ROLE: Pattern = Pattern::new(
     owner|proprietor|presidente?|(?:vertretungsberechtigter? )?geschaftsfuhr(?:er(?:in)?|ung|ender gesellschafter)|
     vertreten durch(?: d\w+ geschaftsfuhr\w+)?|vertretungsberechtigt\w*|inhaber(?:in)?|vorstand|(?:co-?)?gerante?|dirigeante?|
     (?:direct(?:eur|rice)|responsable) (?:generale?|de (?:la )?publication)|represente+ par|eigena(?:ar|resse)|zaakvoerder|
-    directeur|amministratore(?: unico| delegato)?|titolare|directors?|principal)\b|代表取締役",
+    directeur|amministratore(?: unico| delegato)?|titolare|directors?)\b|代表取締役",
 );
 /// What else a line that only gives a role may say.
 static ROLE_FILLER: Pattern = Pattern::new(r"(?i)\W|\b(?:and|und|et|en|e|y|der|de|the|our|of)\b");
@@ -118,7 +118,12 @@ fn on_page(page: &Page, business: &Business) -> Vec<Claim> {
 
 /// The list of people's names that starts at `offset`, or on the next line if this one ends there.
 fn names_at(page: &Page, business: &Business, offset: usize) -> Vec<Range<usize>> {
-    let mut at = page.text.len() - page.text[offset..].trim_start().len();
+    let rest = page.text[offset..].trim_start();
+    let rest = ["du Site est ", "du site est ", "est ", "ist ", "is "]
+        .iter()
+        .find_map(|verb| rest.strip_prefix(verb))
+        .unwrap_or(rest);
+    let mut at = page.text.len() - rest.len();
     let end = page.text[at..].find('\n').map_or(page.text.len(), |length| at + length);
     let mut names = Vec::new();
     while let Some(name) = PERSON.find(&page.text[at..end]).map(|name| at..at + name.whole.end) {
@@ -128,7 +133,8 @@ fn names_at(page: &Page, business: &Business, offset: usize) -> Vec<Range<usize>
             || NOT_A_PERSON.is_in(text)
             || ROLE.is_in(text)
             || Topic::mentioned(text).is_some()
-            || business.legal_name.form.is_some() && business.is_named(text)
+            || business.is_named(text)
+                && (business.legal_name.form.is_some() || text.chars().take(2).all(char::is_uppercase))
         {
             break;
         }

@@ -15,11 +15,13 @@ const LEAD_WORDS: usize = 55;
 const SELF_PORTRAITS: &[Topic] = &[Topic::Home, Topic::About, Topic::Strengths, Topic::Audience];
 
 static SERVES: Pattern = Pattern::new(
-    r"(?i)\b(?:serving|servicing|we serve|we work with|we help|(?:based|located|headquartered) in|(?:built|designed|made) for|
+    r"(?i)\b(?:serving|servicing|we serve|we work with|we help|(?:based|located|headquartered) in|
     (?:clients|customers|businesses) (?:across|throughout)|wir (?:unterstutzen|betreuen)|mit sitz in|richtet sich an|
     nous (?:accompagnons|intervenons)|basee?s? (?:a|en|sur)|s'adresse|wij (?:helpen|werken voor)|gevestigd in|actief in|
     con sede|ci rivolgiamo|ayudamos a|trabajamos con)\b",
 );
+/// A question, or a caption whose subject is a picture or the next line.
+static UNFINISHED: Pattern = Pattern::new(r"(?i)\?$|\b(?:by|for|to|of|in|your|our|the|and|with|von|par|door)$");
 static CREDENTIAL: Pattern = Pattern::new(
     r"(?i)\b(?:iso[ /]?(?:iec )?\d{4,5}|soc ?2|certified|accredited|award(?:ed|s|-winning)|licen[sc]ed (?:and|&) insured|
     fully (?:insured|licen[sc]ed)|(?:gold|silver|official|authori[sz]ed) partner|patented|\w*zertifiziert\w*|meisterbetrieb|
@@ -29,6 +31,8 @@ static CREDENTIAL: Pattern = Pattern::new(
 pub struct Positioning {
     /// The home page's headline, its opening text and the description that it gives to search engines.
     pub pitch: Vec<Claim>,
+    /// Running text under a heading such as "What we do".
+    pub scope: Vec<Claim>,
     pub story: Vec<Claim>,
     /// Each has a title as its label, if there is more to say than the title.
     pub strengths: Vec<Claim>,
@@ -43,10 +47,10 @@ impl Positioning {
         let portraits = || evidence.pages_on(SELF_PORTRAITS);
         let mut said = Said::default();
         Self {
-            pitch: said.keep_new(pitch(evidence), 4),
+            pitch: said.keep_new(pitch(evidence), 5),
+            scope: said.keep_new(scope(evidence), 2),
             story: said.keep_new(story(evidence), 4),
-            strengths: said
-                .keep_new(cards(evidence, Topic::Strengths).into_iter().map(|(page, index)| strength(page, index)), 6),
+            strengths: said.keep_new(strengths(evidence), 6),
             audience: said.keep_new(sentences_with(portraits(), &SERVES, 8), 3),
             markets: said.keep_new(markets(evidence), 14),
             credentials: said.keep_new(sentences_with(portraits(), &CREDENTIAL, 8), 4),
@@ -82,12 +86,16 @@ fn pitch(evidence: &Evidence) -> Vec<Claim> {
                 && !is_noise(text)
                 && Topic::labelled(text).is_none()
         };
-        let slogan = headline.filter(|&index| says_more(&page.block(index).text)).map(|index| excerpt(page, index, 25));
+        let slogan = headline.filter(|&index| says_more(&page.block(index).text)).map(|index| excerpt(page, index, 35));
         let title = says_more(&page.content.title).then(|| field(page, "title", &page.content.title));
-        found.extend(slogan.or(title).map(|claim| Claim { label: "Headline".into(), ..claim }));
+        found.extend(slogan);
         let leads = page.prose().filter(|(index, block)| {
             let in_opening = matches!(page.section_of(*index), None | Some(Topic::About | Topic::Offer));
-            headline.is_none_or(|headline| *index > headline)
+            // A script's strings are in no order, so only one that names the business can be its opening.
+            let in_opening = in_opening && (block.field.is_none() || evidence.business.is_mentioned_in(&block.text));
+            let in_card = page.heading_of(*index).is_some_and(|heading| page.block(heading).level() > Some(2));
+            let in_opening = in_opening && (!in_card || evidence.business.is_mentioned_in(&block.text));
+            page.headline().is_none_or(|headline| *index > headline)
                 && in_opening
                 && block.kind == Kind::Text
                 && !has_long_number(&block.text)
@@ -101,6 +109,7 @@ fn pitch(evidence: &Evidence) -> Vec<Claim> {
         }
         let description = page.content.description.as_ref().filter(|(_, text)| word_count(text) > 3 && !is_noise(text));
         found.extend(description.map(|(name, text)| field(page, name, clip(text, LEAD_WORDS))));
+        found.extend(title.filter(|title| word_count(&title.value) >= 4 || found.is_empty()));
     }
     if found.len() < 2 {
         let in_data = own_things(evidence).filter_map(|(page, _, thing)| {
@@ -109,6 +118,19 @@ fn pitch(evidence: &Evidence) -> Vec<Claim> {
         found.extend(in_data);
     }
     found
+}
+
+fn scope(evidence: &Evidence) -> Vec<Claim> {
+    let paragraphs = evidence.pages_on(&[Topic::Home, Topic::Offer, Topic::About]).filter_map(|page| {
+        let is_under_label = |index: usize| {
+            page.heading_of(index)
+                .is_some_and(|heading| Topic::labelled(&page.block(heading).text) == Some(Topic::Offer))
+        };
+        let mut prose = page.prose().filter(|(_, block)| block.kind == Kind::Text && word_count(&block.text) >= 12);
+        let (index, _) = prose.find(|(index, block)| is_under_label(*index) && !has_long_number(&block.text))?;
+        Some(excerpt(page, index, LEAD_WORDS))
+    });
+    paragraphs.collect()
 }
 
 fn story(evidence: &Evidence) -> Vec<Claim> {
@@ -142,12 +164,17 @@ fn cards(evidence: &Evidence, topic: Topic) -> Vec<(&Page, usize)> {
     found
 }
 
-fn strength(page: &Page, index: usize) -> Claim {
-    let title = excerpt(page, index, 12);
-    match page.block(index).level().and_then(|_| describe(page, index)) {
-        Some(text) => Claim { label: title.value, value: text.value, quotes: [title.quotes, text.quotes].concat() },
-        None => title,
-    }
+/// Those that the site explains, if it explains any.
+fn strengths(evidence: &Evidence) -> Vec<Claim> {
+    let claims = cards(evidence, Topic::Strengths).into_iter().map(|(page, index)| {
+        let title = excerpt(page, index, 12);
+        match page.block(index).level().and_then(|_| describe(page, index)) {
+            Some(text) => Claim { label: title.value, value: text.value, quotes: [title.quotes, text.quotes].concat() },
+            None => title,
+        }
+    });
+    let (bare, explained): (Vec<_>, Vec<_>) = claims.partition(|claim| claim.label.is_empty());
+    if explained.is_empty() { bare } else { explained }
 }
 
 fn markets(evidence: &Evidence) -> Vec<Claim> {
@@ -174,7 +201,7 @@ pub fn sentences_with<'a>(pages: impl Iterator<Item = &'a Page>, cue: &Pattern, 
         for (index, block) in lines {
             let all = sentences(&block.text).into_iter().map(|sentence| trim_marks(&block.text[sentence]));
             let fitting = all.filter(|words| {
-                (2..=45).contains(&word_count(words)) && !words.ends_with('?') && Topic::labelled(words).is_none()
+                (2..=45).contains(&word_count(words)) && !UNFINISHED.is_in(words) && Topic::labelled(words).is_none()
             });
             let chosen = fitting.filter(|words| {
                 cue.is_in(words) && !has_long_number(words) && (is_prose(words) || word_count(words) < 7)

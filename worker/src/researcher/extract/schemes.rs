@@ -116,7 +116,8 @@ schemes! {
     "Charity number", Other, None, none, r"\bcharity\b", Tight, r"\b(?:SC0\d{5}|\d{6,8})\b";
     "Company number", Company, None, none,
         r"\b(?:company|co\.|corporat\w+|business|entity|incorporation|(?:state )?fil(?:e|ing)) ?(?:reg\w*\.? ?)?(?:(?:number|no|nr|id)\b|#)|
-        \b(?:company reg(?:istration)?|companies (?:house|registration office)|crn|cro|registry code|(?:handels)?register-?(?:nummer|nr))\b|
+        \b(?:company reg(?:istration)?|companies (?:house|registration office)|registered company|crn|cro|registry code|(?:handels)?register-?(?:nummer|nr))\b|
+        \b(?:registered|reg\.?) in (?:[a-z&]+,? ){1,4}(?:no|number)\b|
         \b(?:registered|incorporated) in (?:the )?(?:republic of |northern )?(?:england|scotland|wales|ireland|uk|united kingdom|new zealand)",
         Tight, REGISTER_NUMBER;
     "Registration number", Company, None, none,

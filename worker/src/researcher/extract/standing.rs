@@ -28,8 +28,8 @@ static STATEMENTS: [(&str, Pattern); 6] = [
         FOUNDED,
         Pattern::new(
             r"(?i)\b(?:founded|established|estd?\b\.?|gegrundet|grundung\w*|fondee?|creee? en|opgericht|fundad[ao]|fondat[ao]|
-            nat[ao] nel|grundad|zalozon\w+)(?:[^\d.\n]{0,40}|[^\d.\n]{0,12}\d\d?\.? [a-z]+ |:?\n)((?:18|19|20)\d\d)\b|
-            \b((?:18|19|20)\d\d)(?: (?:[^\d.\n]{0,50} )?(?:gegrundet|opgericht)\b|\n(?:founded|established|gegrundet|opgericht)\n)|
+            nat[ao] nel|(?:business|company|firm) (?:started|began|opened)|grundad|zalozon\w+)(?:[^\d.\n]{0,40}|[^\d.\n]{0,12}\d\d?\.? [a-z]+ |:?\n)((?:18|19|20)\d\d)\b|
+            \b((?:18|19|20)\d\d)(?: (?:[^\d.\n]{0,50} )?(?:gegrundet|grundete|opgericht)\b|\n(?:founded|established|gegrundet|opgericht)\n)|
             (?:設立|創業)[\s:]*(\d{4})",
         ),
     ),
@@ -57,7 +57,7 @@ static STATEMENTS: [(&str, Pattern); 6] = [
 ];
 static OWNED: Pattern = Pattern::new(
     r"(?i)\b(?:(?:subsidiary|division) of|(?:wholly|majority)[ -]owned|our parent company|acquired by|part of the \w+(?: \w+)? group|
-    (?:family|employee|veteran|wom[ae]n|founder|privately|locally)[ -](?:owned|held)|tochter\w* (?:der|von)|inhabergefuhrt\w*|
+    (?:family|employee|veteran|wom[ae]n|founder|privately)[ -](?:owned|held)|tochter\w* (?:der|von)|inhabergefuhrt\w*|
     familien(?:unternehmen|betrieb)|filiale d[eu]|entreprise familiale|dochter\w* van|familiebedrijf)\b",
 );
 static SPEAKS_OF_US: Pattern =
@@ -71,9 +71,19 @@ pub fn find(evidence: &Evidence) -> Vec<Claim> {
         let date = thing.get("foundingDate");
         found.extend(date.map(|date| Claim::new(FOUNDED, date, Quote::field(page.source, "foundingDate", date))));
     }
-    if found.iter().any(|claim| claim.label == FOUNDED) {
-        found.retain(|claim| claim.label != SINCE);
-    }
+    let founded: Vec<_> = found
+        .iter()
+        .filter(|claim| claim.label == FOUNDED)
+        .map(|claim| year(&claim.value).map(str::to_owned))
+        .collect();
+    let incorporated =
+        found.iter().find(|claim| claim.label == INCORPORATED).and_then(|claim| year(&claim.value)).map(str::to_owned);
+    let adds_nothing = founded.iter().all(|year| *year == incorporated);
+    found.retain(|claim| match claim.label.as_str() {
+        SINCE => founded.is_empty(),
+        FOUNDED => !adds_nothing,
+        _ => true,
+    });
     found.sort_by_key(|claim| STATEMENTS.iter().position(|(label, _)| *label == claim.label));
     // Two founding years are worth reporting; of the rest, the first statement is enough.
     distinct(found, |claim| {
@@ -146,5 +156,5 @@ pub fn ownership(evidence: &Evidence) -> Vec<Claim> {
             parents.map(|name| Claim::new("Parent organisation", name, Quote::field(page.source, "name", name))),
         );
     }
-    distinct(found, |claim| key(&claim.value)).into_iter().take(3).collect()
+    distinct(found, |claim| key(&claim.value)).into_iter().take(2).collect()
 }

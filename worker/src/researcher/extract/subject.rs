@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use crate::researcher::business::Business;
 use crate::researcher::evidence::{Claim, Evidence, Quote};
-use crate::researcher::language::names::{Name, firms};
+use crate::researcher::language::names::{Name, forms};
 use crate::researcher::language::pattern::Pattern;
 use crate::researcher::language::text::{sentences, word_count};
 use crate::researcher::language::topic::Topic;
@@ -169,16 +169,18 @@ fn mentions(page: &Page, business: &Business, index: usize) -> Vec<Mention> {
     let block = page.block(index);
     let text = block.text.as_str();
     let mut found: Vec<Mention> = Vec::new();
-    for firm in firms(text) {
-        let party = if business.is_firm(text, &firm).is_some() { Party::Us } else { Party::Firm };
-        found.push(Mention { at: firm.name, party });
+    for firm in forms(text) {
+        match business.is_firm(text, &firm) {
+            Some(start) => found.push(Mention { at: start..firm.name.end, party: Party::Us }),
+            None => found.extend(firm.has_name().then_some(Mention { at: firm.name, party: Party::Firm })),
+        }
     }
     let bare = business.names().iter().flat_map(|name| name.find_in(text));
     let bare: Vec<_> = bare.filter(|name| !found.iter().any(|firm| firm.at.contains(&(name.end - 1)))).collect();
     found.extend(bare.into_iter().map(|at| Mention { at, party: Party::Us }));
     let mut cues = vec![(&INTRODUCES, Party::Introduced), (&CREDIT, Party::Credit), (&AUTHORITY, Party::Authority)];
     cues.push((&FIRST_PERSON, Party::Us));
-    cues.extend((page.is_legal() && block.zone == Zone::Main).then_some((&OPENS_PART, Party::Introduced)));
+    cues.extend((page.is_legal_at(index) && block.zone == Zone::Main).then_some((&OPENS_PART, Party::Introduced)));
     for (words, party) in cues {
         found.extend(words.all(text).into_iter().map(|cue| Mention { at: cue.whole, party }));
     }
@@ -197,7 +199,7 @@ pub fn is_ours(page: &Page, business: &Business, offset: usize) -> bool {
         _ if in_footer => true,
         _ if about_others && !page.is_legal() => false,
         Whose::Ours => true,
-        Whose::Unsaid => page.topic != Some(Topic::Terms),
+        Whose::Unsaid => page.topic != Some(Topic::Terms) && page.section_of(index) != Some(Topic::Terms),
     }
 }
 
@@ -231,8 +233,11 @@ pub fn stated_name(evidence: &Evidence) -> Option<Claim> {
     let mut named = Vec::new();
     for page in evidence.pages_on(IDENTITY_PAGES) {
         for (index, block) in page.blocks().filter(|(_, block)| block.zone != Zone::Banner) {
-            for firm in firms(&block.text) {
+            for firm in forms(&block.text) {
                 let own_start = business.is_firm(&block.text, &firm);
+                if own_start.is_none() && !firm.has_name() {
+                    continue;
+                }
                 let name = &block.text[own_start.unwrap_or(firm.name.start)..firm.name.end];
                 let claim = Claim::new("Legal name", name, page.quote(index, name));
                 if Name::new(name).agrees_with(&business.legal_name) {

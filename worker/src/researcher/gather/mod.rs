@@ -12,8 +12,10 @@ use self::search::Searcher;
 use self::site::Crawl;
 use super::business::Business;
 use super::evidence::Evidence;
-use super::extract::{Facts, subject};
+use super::extract::{Facts, Identifier, Reputation, identifiers, subject};
 use super::language::names::Name;
+use super::language::topic::Topic;
+use super::page::Page;
 use crate::channel::{Brief, Broker};
 
 pub fn gather(broker: &mut Broker, brief: &Brief) -> io::Result<(Evidence, Facts)> {
@@ -25,7 +27,7 @@ pub fn gather(broker: &mut Broker, brief: &Brief) -> io::Result<(Evidence, Facts
     if let Some(searcher) = &mut searcher {
         let queries = search::standard_queries(&evidence.business);
         searcher.search(broker, &mut evidence, &facts, queries)?;
-        facts.reputation = super::extract::Reputation::of(&evidence);
+        facts.reputation = Reputation::of(&evidence);
     }
     for _ in 0..if brief.has_model && !evidence.is_empty() { plan::ROUNDS } else { 0 } {
         let Some(plan) = plan::next(broker, &evidence, &facts, &crawl, searcher.as_ref())? else { break };
@@ -47,5 +49,12 @@ fn recognise(evidence: &mut Evidence) {
         }
         Some(name) => evidence.business.add_name(&name.value),
         None => {}
+    }
+    // A page of any name that states a number which the others lack is the site's legal page.
+    let on = |page: &Page| identifiers::on_page(page, &evidence.business);
+    let known: Vec<_> = evidence.pages.iter().filter(|page| page.topic.is_some()).flat_map(on).collect();
+    let is_new = |number: &Identifier| !known.iter().any(|known| known.is(&number.claim.value));
+    if let Some(index) = evidence.pages.iter().position(|page| page.topic.is_none() && on(page).iter().any(is_new)) {
+        evidence.pages[index].topic = Some(Topic::Imprint);
     }
 }

@@ -92,7 +92,7 @@ impl Crawl {
         if is_closed || evidence.pages.iter().any(Page::is_legal) {
             return false;
         }
-        let spoken = evidence.pages.first().and_then(|page| page.content.language.as_deref());
+        let spoken = evidence.pages.first().and_then(Page::language);
         let names = USUAL_PAGES.iter().find(|(language, _)| Some(*language) == spoken);
         let paths = names
             .map_or(USUAL_ENGLISH_PAGES, |(_, names)| names)
@@ -158,6 +158,9 @@ impl Crawl {
         if evidence.pages.iter().any(|known| known.text == page.text && known.content.title == page.content.title) {
             return;
         }
+        if repeats_in_translation(evidence, &page) {
+            return;
+        }
         let is_home = page.topic == Some(Topic::Home);
         if is_home {
             self.leads_from_home(evidence, &page.url, &page.content, word_count(&page.text) < DOORWAY_WORDS);
@@ -170,10 +173,9 @@ impl Crawl {
             evidence.miss(Missed::Scripts, Some(page.url.clone()), reason);
         }
         if !page.is_blank() {
-            let kind =
-                if page.url.path().ends_with(".js") { "script of the site" } else { Topic::page_name(page.topic) };
+            let kind = if page.url.path().ends_with(".js") { "site's script" } else { Topic::page_name(page.topic) };
             let title = Some(page.content.title.as_str()).filter(|title| !title.is_empty());
-            evidence.sources.insert(page.source, title.map_or_else(|| format!("A {kind}"), str::to_owned));
+            evidence.sources.insert(page.source, title.map_or_else(|| format!("The {kind}"), str::to_owned));
             evidence.pages.push(page);
         }
     }
@@ -199,6 +201,14 @@ impl Crawl {
             }
         }
     }
+}
+
+/// Once the site has been read in its own language, only the legal pages are worth having in another.
+fn repeats_in_translation(evidence: &Evidence, page: &Page) -> bool {
+    let Some(home) = evidence.pages.first() else { return false };
+    let own = language(&home.url).or(home.language());
+    let is_translation = |page: &Page| language(&page.url).is_some_and(|code| Some(code) != own);
+    is_translation(page) && !page.is_legal() && evidence.pages.iter().filter(|page| !is_translation(page)).count() >= 3
 }
 
 /// The website as given, or else with or without `www.`, or else over plain HTTP. The first error is the one to report.

@@ -111,18 +111,27 @@ pub struct Firm {
 }
 
 pub fn firms(text: &str) -> Vec<Firm> {
+    forms(text).into_iter().filter(Firm::has_name).collect()
+}
+
+/// Every legal form, also one with no capitalised name before it: some firms write theirs in lower case.
+pub fn forms(text: &str) -> Vec<Firm> {
     let mut found: Vec<Firm> = Vec::new();
-    for form in FORM.all(text).into_iter().map(|form| form.whole) {
+    for form in FORM.all(text).into_iter().map(|form| form.whole).filter(|form| !NOT_A_FORM.is_in(&text[form.start..]))
+    {
         let floor = found.last().map_or(0, |firm| firm.name.end);
-        let Some(start) = name_before(&text[floor..form.start]).filter(|_| !NOT_A_FORM.is_in(&text[form.start..]))
-        else {
-            continue;
-        };
+        let start = name_before(&text[floor..form.start]).map_or(form.start, |start| floor + start);
         let dotted = text[form.clone()].contains('.') && text[form.end..].starts_with('.');
-        let name = floor + start..form.end + usize::from(dotted);
+        let name = start..form.end + usize::from(dotted);
         found.push(Firm { name, form_start: form.start, form: form_of(&name_words(&text[form]).concat()) });
     }
     found
+}
+
+impl Firm {
+    pub fn has_name(&self) -> bool {
+        self.name.start < self.form_start
+    }
 }
 
 /// Where the name starts that ends `text`.

@@ -97,7 +97,7 @@ static VOCABULARY: [(Topic, Pattern); 13] = [
     (
         Topic::Audience,
         Pattern::new(
-            r"\b(?:industries|sectors|(?:service )?areas? (?:we )?(?:serve|served|cover)|service areas?|
+            r"\b(?:industries|sectors|use ?cases|(?:service )?areas? (?:we )?(?:serve|served|cover)|service areas?|
             who we (?:serve|help|work with)|who (?:it s|is it|this is) for|branchen|zielgruppen?|fur wen|einsatzgebiete?|
             secteurs|pour qui|zones? d intervention|sectoren|branches|voor wie|doelgroep(?:en)?|werkgebied|sectores|settori|
             setores)\b",

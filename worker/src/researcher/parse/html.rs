@@ -115,7 +115,7 @@ impl Reader<'_> {
         }
         let place = Self::enter(&markup, outer, column);
         let in_heading = matches!(outer.kind, Kind::Heading(_));
-        let breaks = stands_alone || !markup.is_inline() || place.kind != outer.kind;
+        let breaks = stands_alone || !markup.is_inline() || place.kind != outer.kind || self.would_glue(node, &markup);
         self.edge(breaks, in_heading);
         let first = self.content.blocks.len();
         self.note(node, &markup, place);
@@ -165,6 +165,15 @@ impl Reader<'_> {
             if (2..80).contains(&alt.len()) {
                 self.content.images.push((self.content.blocks.len(), alt));
             }
+        }
+    }
+
+    /// A style sheet puts a caption on a line of its own, so its markup has no space: `Depot<small>Leeds, 2024</small>`.
+    fn would_glue(&self, node: &NodeRef, markup: &Markup) -> bool {
+        let ends_word = |line: &Line| line.text.ends_with(|c: char| c.is_lowercase() || c.is_ascii_digit());
+        markup.is(&["span", "small"]) && self.line.as_ref().is_some_and(ends_word) && {
+            let text = node.text();
+            text.starts_with(char::is_uppercase) && text.trim().contains(' ')
         }
     }
 
@@ -223,7 +232,8 @@ fn mark_card_titles(blocks: &mut [Block], shapes: &[u64]) {
         }
         let plain = matches!(block.kind, Kind::Text | Kind::Item) && block.zone == Zone::Main;
         let before_title = blocks[index + 1..].iter().take(2).any(|later| later.level().is_some());
-        if plain && edge < next.shared_depth && !before_title && is_short(&block.text) && !block.text.ends_with('.') {
+        let opens = edge < next.shared_depth && shapes[index] != shapes[index + 1];
+        if plain && opens && !before_title && is_short(&block.text) && !block.text.ends_with('.') {
             openers.entry(shapes[index]).or_default().push(index);
         }
         edge = u16::MAX;

@@ -69,6 +69,8 @@ impl Markup {
             _ if self.is(&["button", "select", "textarea", "label", "pre", "del", "s", "strike"]) => Kind::Inert,
             _ if self.tag == "a" && self.says(&["btn", "button", "skip"]) => Kind::Inert,
             _ if self.says(&["icons", "symbols"]) && self.says(&["material"]) => Kind::Inert,
+            _ if self.says(&["modal", "popup", "toast"]) => Kind::Inert,
+            _ if self.says(&["success", "error"]) && self.says(&["message", "msg", "form"]) => Kind::Inert,
             (b"blockquote", _) | (_, Kind::Quotation) => Kind::Quotation,
             (b"li", _) => Kind::Item,
             (b"td" | b"th", _) => Kind::Cell(column),

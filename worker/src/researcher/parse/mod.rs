@@ -7,6 +7,8 @@ mod markup;
 mod script;
 mod structured;
 
+use std::collections::HashMap;
+
 use dom_query::Document;
 use encoding_rs::{Encoding, UTF_8, WINDOWS_1252};
 use serde::{Deserialize, Serialize};
@@ -16,6 +18,7 @@ pub use self::content::{Block, Content, Kind, Link, Thing, Zone};
 use super::language::text::fold_space;
 
 const MAX_SITEMAP_URLS: usize = 1_000;
+const MAX_URLS_IN_FOLDER: usize = 50;
 const MAX_FEED_ENTRIES: usize = 10;
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -81,13 +84,20 @@ fn paragraphs(text: &str) -> Content {
     content
 }
 
-/// The URLs nearest to the root, which are the ones about the business itself.
+/// The shortest URLs, which are the ones about the business itself. No one folder can take all the room.
 fn sitemap(xml: &str) -> Vec<Url> {
     let document = Document::from(xml.replace("<![CDATA[", "").replace("]]>", ""));
     let locations = document.select("loc");
     let urls = locations.nodes().iter().filter_map(|node| Url::parse(node.text().trim()).ok());
     let mut urls: Vec<_> = urls.filter(|url| url.as_str().len() <= content::MAX_URL_BYTES).collect();
-    urls.sort_by_key(|url| url.path().trim_end_matches('/').matches('/').count());
+    urls.sort_by_key(|url| url.path().len());
+    let mut in_folder: HashMap<String, usize> = HashMap::new();
+    urls.retain(|url| {
+        let (folder, _) = url.path().trim_end_matches('/').rsplit_once('/').unwrap_or_default();
+        let count = in_folder.entry(folder.to_owned()).or_default();
+        *count += 1;
+        *count <= if folder.is_empty() { MAX_SITEMAP_URLS / 2 } else { MAX_URLS_IN_FOLDER }
+    });
     urls.truncate(MAX_SITEMAP_URLS);
     urls
 }

@@ -78,7 +78,7 @@ fn string_at(code: &str) -> Option<String> {
 
 /// Words for people, as against the names and snippets that a library keeps under the same keys.
 fn is_prose(value: &str, name: &str) -> bool {
-    let is_code = value.contains(['<', '{', '=', '_']);
+    let is_code = value.contains(['<', '{', '=', '_']) || value.starts_with('(');
     let reads_well = match name {
         "name" => value.contains(' ') && value.starts_with(char::is_uppercase),
         _ => value.contains([' ', '@']) || !value.starts_with(char::is_lowercase),
