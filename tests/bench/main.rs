@@ -7,6 +7,7 @@ mod connection;
 mod documents;
 mod fleet;
 mod load;
+mod pages;
 mod search;
 mod server;
 mod tables;
@@ -82,4 +83,5 @@ async fn main() {
     if bench.wants(&["pickup"]) {
         fleet::pickup().await;
     }
+    pages::run(&bench).await;
 }

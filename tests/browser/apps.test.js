@@ -66,12 +66,12 @@ test("a confirmation token fails when reused, expired, or sent with other argume
   await refused(entry("two"), token);
 
   const late = (await send(entry("three"))).confirmation.confirmationToken;
-  sasha.sql("UPDATE app_confirmations SET expires_at = now()");
+  sasha.sql("UPDATE app_tickets SET expires_at = now()");
   await refused(entry("three"), late);
   assert.deepEqual(await entries(), [row]);
 });
 
-test("the grid adds, edits and filters rows, and asks before each change", async () => {
+test("the grid adds, edits and filters rows, follows the theme, and asks before each change", async () => {
   const { page, errors, call } = await user("dee", "equipment");
   await page.goto("/apps/equipment");
   const grid = page.frameLocator("iframe");
@@ -84,6 +84,9 @@ test("the grid adds, edits and filters rows, and asks before each change", async
     await answer(page, "Approve");
     await grid.getByRole("cell", { name }).waitFor();
   }
+  await page.emulateMedia({ colorScheme: "dark" });
+  await grid.locator("html[style*='color-scheme: dark']").waitFor();
+
   await grid.getByRole("searchbox").fill("a1");
   await grid.getByRole("cell", { name: "Drill" }).waitFor({ state: "detached" });
 

@@ -12,7 +12,8 @@ test("a member goes from invitation to a finished survey and accepts a suggestio
   sasha.run("user", "set", email, "--research", "allow");
   await write("brains/business/offer-surface.md", "# Offer\n\nWe sell advice.\n");
 
-  await page.getByRole("link", { name: "business", exact: true }).click();
+  await page.reload();
+  await page.getByRole("link", { name: "Get started" }).click();
   await page.getByLabel("Legal name").fill("Northwind Advisory Ltd");
   await page.getByLabel("Website").fill("northwind.example");
   await page.getByRole("button", { name: "Confirm and start the survey" }).click();
@@ -27,10 +28,12 @@ test("a member goes from invitation to a finished survey and accepts a suggestio
 
   const documents = await page.locator("#documents a").evaluateAll((links) => links.map((link) => link.href));
   assert.equal(documents.length, 7);
+  let shown = "";
   for (const url of documents) {
     await page.goto(url);
-    assert.equal(await page.evaluate(() => window.ran), undefined, "the fetched page's text stays text");
+    shown += await page.getByRole("article").innerText();
   }
+  assert.ok(shown.includes("<script>window.ran = true</script>"), "the fetched page's text stays text");
   assert.deepEqual(errors, []);
 });
 

@@ -95,7 +95,7 @@ export async function start() {
 
   /** For what no door can do, such as moving a clock. */
   const sql = (statement) =>
-    execFileSync(SASHA, ["with-database", "sh", "-c", 'psql -qc "$0" "$SASHA_DATABASE_URL"', statement], { env });
+    execFileSync(SASHA, ["with-database", "psql", "-qc", statement], { env });
 
   async function stop() {
     await browser.close();

@@ -67,6 +67,7 @@ pub fn router(gateway: Arc<Gateway>) -> Router {
         .route("/projects/{project}/edit/{*path}", get(edit::edit).post(edit::save))
         .route("/projects/{project}/rename/{*path}", get(manage::rename_form).post(manage::rename))
         .route("/projects/{project}/delete/{*path}", get(manage::delete_form).post(manage::delete))
+        .route("/brains", get(brains::choose))
         .route("/brains/{*brain}", get(brains::show).post(brains::start))
         .route("/suggestions/{*brain}", get(brains::show).post(brains::decide))
         .route("/runs/{id}/cancel", post(brains::cancel))

@@ -11,7 +11,8 @@ use super::widgets::{copyable, empty, row};
 use super::{documents, live, urls};
 use crate::access::{Access, Role};
 use crate::knowledge::projects::{self, ProjectKind};
-use crate::knowledge::{browse, workspaces};
+use crate::knowledge::{brains, browse, workspaces};
+use crate::surveys;
 
 const RECENT_DOCUMENTS: i64 = 8;
 
@@ -19,6 +20,8 @@ pub async fn show(visit: Visit) -> Page {
     let caller = &*visit.caller;
     let recent = browse::recent(&visit.db, caller, RECENT_DOCUMENTS).await?;
     let workspaces = workspaces::list(&visit.db).await?;
+    let brains = if surveys::may_survey(caller) { brains::list(&visit.db, caller).await? } else { Vec::new() };
+    let unstarted = brains.iter().find(|brain| !brain.exists);
     let tiles = html! {
         @for project in projects::visible(caller) {
             @let has_workspace = workspaces.iter().any(|workspace| workspace.project == project.id);
@@ -47,6 +50,17 @@ pub async fn show(visit: Visit) -> Page {
                 }))
             } @else {
                 .tiles { (tiles) }
+            }
+        }
+        @if let Some(brain) = unstarted {
+            section.panel {
+                header {
+                    div {
+                        h2 { "Survey your business" }
+                        p.muted { "Give its name and website, and get seven cited documents for your AI clients to read." }
+                    }
+                    a.button.primary href=(urls::brain(&brain.id)) { "Get started" }
+                }
             }
         }
         @if !recent.is_empty() {

@@ -8,11 +8,11 @@ use super::visit::Visit;
 use super::widgets::{Tone, badge};
 use super::{documents, live, urls};
 use crate::access::Role;
-use crate::apps;
 use crate::knowledge::browse::{self, Level};
 use crate::knowledge::folders::{self, Folder};
 use crate::knowledge::workspaces::{self, Workspace};
 use crate::knowledge::{ReadPermit, brains, projects};
+use crate::{apps, surveys};
 
 /// How much of the open workspace's Knowledge section the sidebar shows.
 const KNOWLEDGE_ENTRIES: usize = 15;
@@ -76,7 +76,9 @@ impl Sidebar {
             });
         }
         let brain = |id: &str| Link::new(Icon::Brain, &super::brains::title(caller, id), urls::brain(id));
-        groups.push(group("Brains", brains::list(db, caller).await?.iter().map(|found| brain(&found.id)).collect()));
+        let links = brains::list(db, caller).await?.iter().map(|found| brain(&found.id)).collect();
+        let add = surveys::may_survey(caller).then_some(("/brains", "New brain"));
+        groups.push(Group { add, ..group("Brains", links) });
 
         let granted = apps::granted(db, caller).await?;
         let links = granted.iter().map(|app| Link::new(Icon::App, &app.name, format!("/apps/{}", app.id)));

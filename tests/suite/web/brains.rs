@@ -39,6 +39,15 @@ async fn a_form_sent_twice_starts_one_run_which_outlives_the_sign_out() {
 }
 
 #[tokio::test]
+async fn a_member_chooses_the_folder_of_another_brain() {
+    let (_sasha, ann, browser, _) = researcher_in_browser().await;
+    let choose = async |name| browser.get(&format!("/brains?project={}&name={name}", ann.home)).await;
+    assert_eq!(choose("..").await.status, 400);
+    let page = browser.open(choose("North+wind").await.header("location")).await;
+    assert!(page.shows(&format!(r#"action="/brains/{}/brains/North%20wind""#, ann.home)));
+}
+
+#[tokio::test]
 async fn a_cancelled_run_offers_its_next_attempt_and_a_cap_is_named() {
     let (sasha, ann, browser, url) = researcher_in_browser().await;
     sasha.set("research.member_daily_runs", "1").await;

@@ -99,6 +99,7 @@ async fn world() -> (Sasha, Vec<Browser>, Vec<Case>) {
             .map(|end| page(format!("/admin/{end}"), ADMIN)),
     );
     cases.extend([
+        page("/brains", &["owner", "member"]),
         form("/sign-out", &ROLES, &[]),
         form("/account/password", &ROLES, &[("current", PASSWORD), ("password", "another password")]),
         form("/account/tokens", &ROLES, &[("name", "mine"), ("scope", "knowledge:read")]),
@@ -185,9 +186,9 @@ async fn without_the_right_every_page_and_form_gives_nothing_and_changes_nothing
         [include_str!("../../../gateway/src/web/mod.rs"), include_str!("../../../gateway/src/web/admin/mod.rs")]
             .concat();
     let tested_elsewhere = ["/sign-in", "/invite/{secret}", "/assets/{revision}/{name}", "/events"];
+    let parameter = Regex::new(r"\{.*?\}").unwrap();
     for route in Regex::new(r#"\.route\("([^"]+)""#).unwrap().captures_iter(&routers).map(|found| found[1].to_owned()) {
-        let pattern =
-            Regex::new(&format!(r"^{}(\?|$)", Regex::new(r"\{.*?\}").unwrap().replace_all(&route, ".+"))).unwrap();
+        let pattern = Regex::new(&format!(r"^{}(\?|$)", parameter.replace_all(&route, ".+"))).unwrap();
         assert!(
             tested_elsewhere.contains(&&*route) || cases.iter().any(|case| pattern.is_match(&case.path)),
             "no case for {route}"

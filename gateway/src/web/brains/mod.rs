@@ -1,6 +1,7 @@
 //! A brain's page: from confirming the identity, through a run, to its receipt and suggestions.
 
 mod identity;
+mod new;
 mod run;
 mod suggestions;
 
@@ -13,6 +14,7 @@ use serde::Deserialize;
 use uuid::Uuid;
 
 use self::identity::IdentityForm;
+pub use self::new::choose;
 pub use self::run::outcome;
 pub use self::suggestions::decide;
 use super::icons::Icon;
@@ -109,10 +111,16 @@ async fn page(visit: &Visit, id: &str, typed: Option<IdentityForm>) -> Page {
         Some(run) => run::render(visit, &brain, run).await?,
         None => html! {},
     };
-    let content = html! {
-        .sections #run data-live=(live::stamp(&progress.0)) aria-live="polite" { (progress) }
-        .sections #suggestions data-live=(suggestions::stamp(&pending)) { (suggestions::render(visit, &brain, &pending)) }
+    let listing = html! {
         .sections #documents data-live=(live::stamp(&states)) { @if has_documents { (document_list(&brain)) } }
+    };
+    // Until the brain has its overview or a run, the form is what the person came for.
+    let surveyed = last.is_some() || states[0] != DocumentState::Missing;
+    let content = html! {
+        // A screen reader follows an element that stays, not one that is replaced.
+        div aria-live="polite" { .sections #run data-live=(live::stamp(&progress.0)) { (progress) } }
+        .sections #suggestions data-live=(suggestions::stamp(&pending)) { (suggestions::render(visit, &brain, &pending)) }
+        @if surveyed { (listing) }
         .sections #survey data-live=(live::stamp(&last.map(|run| (run.execution_id, run.status)))) {
             @if let Some(obstacle) = obstacle(&visit.caller, &brain) {
                 (notice(Tone::Plain, obstacle))
@@ -120,6 +128,7 @@ async fn page(visit: &Visit, id: &str, typed: Option<IdentityForm>) -> Page {
                 (form.render(visit, &brain))
             }
         }
+        @if !surveyed { (listing) }
     };
     let name = last.map_or_else(|| title(&visit.caller, id), |run| run.identity.public.legal_name.clone());
     let frame = Frame::new(name).under(documents::title(&visit.caller, &brain.project), urls::project(&brain.project));

@@ -80,15 +80,20 @@ fn receipt(brain: &Brain, run: &Run) -> Markup {
     let delivered =
         run.receipt.is_some() && run.claimed_at.is_some() && matches!(run.error, None | Some(Failure::NoSources));
     html! {
-        @if let Some(summary) = &run.summary { p { (summary) } }
         dl.facts {
+            @if let Some(summary) = &run.summary {
+                // Without the procedure's name and version.
+                dt { "Outcome" } dd { (summary.split_once(": ").map_or(summary.as_str(), |parts| parts.1)) }
+            }
             @if !created.is_empty() { dt { "Created" } dd { (titles(&created)) } }
             @if !suggested.is_empty() { dt { "Suggested" } dd { (titles(&suggested)) } }
             @for write in &refused { dt { "Left alone" } dd { (write.path) " (" (write.reason) ")" } }
             dt { "Sources" } dd { (count(run.progress.pages_read.into(), "page")) " read" }
             dt { "Model tokens" } dd { (grouped(usage.input_tokens as i64)) " in, " (grouped(usage.output_tokens as i64)) " out" }
         }
-        @for warning in &warnings { (notice(Tone::Warning, warning)) }
+        @if !warnings.is_empty() {
+            ul.notice.warning aria-label="Warnings" { @for warning in &warnings { li { (warning) } } }
+        }
         @if let Some(id) = BrainId::parse(&brain.brain).filter(|_| delivered) {
             @let file = format!("{}/{RECEIPT_FILE}", id.folder);
             p { a href=(urls::document(&brain.project, &file)) { "The receipt of every attempt" } }

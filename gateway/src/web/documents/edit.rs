@@ -109,7 +109,7 @@ async fn write(
 ) -> knowledge::Result<()> {
     let reason = Reason::parse(if draft.reason.trim().is_empty() { "Saved in the editor" } else { &draft.reason })?;
     let action = if matches!(expect, Expect::Absent) { "create" } else { "edit" };
-    let content = textarea::restore(original, &draft.content);
+    let content = tokio::task::block_in_place(|| textarea::restore(original, &draft.content));
     let change = Change { action, path, content: Some(&content), expect, reason, operation: None };
     knowledge::change_document(&visit.db, permit, change).await.map(drop)
 }

@@ -4,6 +4,7 @@ use axum::extract::{Path, Query};
 use axum::http::header;
 use axum::response::IntoResponse;
 use maud::html;
+use tokio::task::block_in_place;
 
 use super::folder::{self, Paging};
 use super::{Target, split};
@@ -22,7 +23,7 @@ pub async fn show(visit: Visit, Path((project, path)): Path<(String, String)>, Q
         @if document.content.is_empty() {
             p.muted { "This document is empty." }
         } @else if path.to_ascii_lowercase().ends_with(".md") {
-            article.prose { (markdown::render(&document.content)) }
+            article.prose { (block_in_place(|| markdown::render(&document.content))) }
         } @else {
             // HTML drops a line end that comes straight after the tag.
             pre.plain { "\n" (document.content) }

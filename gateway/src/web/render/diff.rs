@@ -10,6 +10,11 @@ const PATIENCE: Duration = Duration::from_millis(200);
 const CONTEXT_LINES: usize = 3;
 
 pub fn render(old: &str, new: &str) -> Markup {
+    // Other requests must not wait behind a long comparison.
+    tokio::task::block_in_place(|| compare(old, new))
+}
+
+fn compare(old: &str, new: &str) -> Markup {
     // A change of line ends alone would mark every line, with nothing to see in any.
     let (old, new) = (old.replace("\r\n", "\n"), new.replace("\r\n", "\n"));
     let deadline = Instant::now() + PATIENCE;
