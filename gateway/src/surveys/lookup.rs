@@ -7,7 +7,7 @@ use super::run::select_runs;
 use super::{POLL, RUNS_CHANGED, Refusal, Result, Run, Status};
 use crate::access::Caller;
 use crate::db::Db;
-use crate::error::Fault;
+use crate::error::{Error, Fault};
 
 /// The last attempt of one of the caller's runs. While it runs, this waits up to `wait` for it to end.
 pub async fn check(db: &Db, caller: &Caller, run_id: &str, wait: Duration) -> Result<Run> {
@@ -19,17 +19,22 @@ pub async fn check(db: &Db, caller: &Caller, run_id: &str, wait: Duration) -> Re
         crate::authority_guard!(),
         " AND person_id = $1 AND run_id = $3 ORDER BY attempt DESC LIMIT 1"
     );
+    let look = || async move {
+        let query = sqlx::query_as(sql).bind(caller.person_id).bind(caller.authority).bind(run_id);
+        Result::<Run>::Ok(query.fetch_optional(db).await?.ok_or(Refusal::NotFound)?)
+    };
     let began = Instant::now();
     let mut changes = db.watch(RUNS_CHANGED);
-    loop {
-        let query = sqlx::query_as(sql).bind(caller.person_id).bind(caller.authority).bind(run_id);
-        let run: Run = query.fetch_optional(db).await?.ok_or(Refusal::NotFound)?;
-        let left = wait.saturating_sub(began.elapsed());
-        if run.status != Status::Running || left.is_zero() {
-            return Ok(run);
-        }
-        changes.next(left.min(POLL)).await;
+    let mut run = look().await?;
+    while run.status == Status::Running && began.elapsed() < wait {
+        changes.next(wait.saturating_sub(began.elapsed()).min(POLL)).await;
+        run = match look().await {
+            // The door would start the whole wait again, and outlast the client's patience.
+            Err(Error::Fault(Fault::StaleAuthority)) => break,
+            later => later?,
+        };
     }
+    Ok(run)
 }
 
 #[derive(Debug, Clone)]
