@@ -37,7 +37,7 @@ pub fn analyse(path: &str, content: &str, mut record: impl FnMut(Term, u32, Fiel
         for token in tokens(text) {
             while parts.next_if(|(span, _)| span.end <= token.span.start).is_some() {}
             let fields = parts.peek().filter(|(span, _)| span.start <= token.span.start).map_or(0, |part| part.1);
-            record(token.term, start + token.position, fields);
+            record(token.term(), start + token.position, fields);
             if token.kind != Kind::Mark {
                 lengths.whole = start + token.position + 1;
                 lengths.name += u32::from(fields == NAME);

@@ -92,7 +92,8 @@ pub async fn search(
 
     let (shelves, lists) = read_index(db, caller, &projects, &query).await?;
     let ranked = query.clone();
-    let ranking = compute(move || rank::rank(&ranked, &shelves, &lists, limit.min(MAX_LIMIT))).await?;
+    let bytes = lists.iter().flatten().map(|list| list.len()).chain(shelves.iter().map(|shelf| shelf.documents)).sum();
+    let ranking = compute_over(bytes, move || rank::rank(&ranked, &shelves, &lists, limit.min(MAX_LIMIT))).await?;
     let mut hits = Vec::new();
     for ids in ranking.documents.chunks(TEXTS_AT_ONCE) {
         hits.extend(read_hits(db, query.clone(), ids).await?);
@@ -155,7 +156,8 @@ async fn read_hits(db: &Db, query: Arc<Query>, ids: &[i64]) -> Result<Vec<Hit>, 
         let snippet::Snippet { text, line, marks } = snippet::snippet(&query, &path, &content)?;
         Some(Hit { project, path, snippet: text, line, marks })
     };
-    compute(move || documents.into_iter().filter_map(hit).collect()).await
+    let bytes = documents.iter().map(|(.., content)| content.len()).sum();
+    compute_over(bytes, move || documents.into_iter().filter_map(hit).collect()).await
 }
 
 /// Where a project's index stands.
@@ -182,4 +184,9 @@ impl Standing {
 /// Runs work that grows with the documents away from the threads that serve requests.
 async fn compute<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Result<T, Fault> {
     Ok(tokio::task::spawn_blocking(work).await.context("search stopped")?)
+}
+
+/// The same, unless the work reads so few bytes that it is done before another thread could wake.
+async fn compute_over<T: Send + 'static>(bytes: usize, work: impl FnOnce() -> T + Send + 'static) -> Result<T, Fault> {
+    if bytes <= 64 << 10 { Ok(work()) } else { compute(work).await }
 }

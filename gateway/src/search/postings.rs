@@ -32,7 +32,7 @@ pub fn postings(mut list: &[u8]) -> impl Iterator<Item = Posting<'_>> {
     std::iter::from_fn(move || {
         entry += varint::take(&mut list)? as u32;
         let fields = *list.split_off_first()?;
-        let positions = list.split_off(..list.iter().position(|&byte| byte == 0)?)?;
+        let positions = list.split_off(..memchr::memchr(0, list)?)?;
         list.split_off_first();
         Some(Posting { entry, fields, positions })
     })
@@ -89,7 +89,7 @@ pub fn match_phrase(lists: &[(&[u8], u32)], wanted: impl Fn(usize) -> bool) -> V
         return found;
     }
     let mut others: Vec<_> = lists[1..].iter().map(|&(list, offset)| (postings(list).peekable(), offset)).collect();
-    let (mut together, mut starts) = (Vec::new(), Vec::new());
+    let (mut together, mut starts) = (Vec::new(), Starts::default());
     'entries: for first in postings(lists[0].0).filter(|posting| wanted(posting.entry as usize)) {
         together.clear();
         for (list, offset) in &mut others {
@@ -100,7 +100,7 @@ pub fn match_phrase(lists: &[(&[u8], u32)], wanted: impl Fn(usize) -> bool) -> V
                 None => break 'entries,
             }
         }
-        let count = if together.is_empty() { first.count() } else { count_in_order(first, &together, &mut starts) };
+        let count = if together.is_empty() { first.count() } else { starts.count(first, &together) };
         if count > 0 {
             let fields = together.iter().fold(first.fields, |fields, (posting, _)| fields & posting.fields);
             found.push(Match { entry: first.entry as usize, count, fields });
@@ -109,17 +109,39 @@ pub fn match_phrase(lists: &[(&[u8], u32)], wanted: impl Fn(usize) -> bool) -> V
     found
 }
 
-fn count_in_order(first: Posting, others: &[(Posting, u32)], starts: &mut Vec<u32>) -> usize {
-    starts.clear();
-    starts.extend(first.positions());
-    for (posting, offset) in others {
-        let (mut positions, mut position) = (posting.positions(), 0);
-        starts.retain(|start| {
-            while position < start + offset {
-                position = positions.next().unwrap_or(u32::MAX);
+/// Counts a phrase's occurrences by stamping the positions at which it may start. Walking two lists side by side takes
+/// twice as long, because every comparison is a branch that cannot be predicted.
+#[derive(Default)]
+struct Starts {
+    stamps: Vec<u32>,
+    /// Rises with each term of each document, so old stamps need no clearing.
+    stamp: u32,
+}
+
+impl Starts {
+    fn count(&mut self, first: Posting, others: &[(Posting, u32)]) -> usize {
+        self.stamp += 1;
+        for position in first.positions().map(|position| position as usize) {
+            if position >= self.stamps.len() {
+                self.stamps.resize(position * 2, 0);
             }
-            position == start + offset
-        });
+            self.stamps[position] = self.stamp;
+        }
+        let mut count = 0;
+        for (posting, offset) in others {
+            count = 0;
+            for position in posting.positions() {
+                if let Some(stamp) = self.stamps.get_mut(position.wrapping_sub(*offset) as usize) {
+                    let continues = *stamp == self.stamp;
+                    *stamp += u32::from(continues);
+                    count += usize::from(continues);
+                }
+            }
+            self.stamp += 1;
+            if count == 0 {
+                break;
+            }
+        }
+        count
     }
-    starts.len()
 }

@@ -2,7 +2,7 @@
 //!
 //! A pair of double quotes is the only syntax, so no query is malformed.
 
-use super::tokens::{Kind, Term, Token, tokens};
+use super::tokens::{Beginning, Kind, Term, Token, tokens};
 
 /// Left out beside other words, so that a question finds its answer.
 const FILLER: &str = "a about an and are as at be by can did do does for from has have how i in is it of on or our \
@@ -17,6 +17,7 @@ pub type Phrase = Vec<(usize, u32)>;
 #[derive(Default)]
 pub struct Query {
     pub terms: Vec<Term>,
+    beginnings: Vec<Beginning>,
     pub required: Vec<Phrase>,
     /// Each with the share of the required phrases' weight that it adds.
     pub preferred: Vec<(Phrase, f32)>,
@@ -63,6 +64,13 @@ impl Query {
         query
     }
 
+    /// Which of the query's terms the token is, if any.
+    #[inline]
+    pub fn index_of(&self, token: &Token) -> Option<usize> {
+        let term = self.beginnings.iter().any(|beginning| beginning.fits(token)).then(|| token.term())?;
+        self.terms.iter().position(|&known| known == term)
+    }
+
     fn prefer_the_order_of(&mut self, words: &[Token]) {
         if words.len() > 1 {
             // The more words stand in the order typed, the less likely it is to be chance.
@@ -89,14 +97,15 @@ impl Query {
     }
 
     fn phrase(&mut self, tokens: &[Token]) -> Phrase {
-        let mut index_of = |term| {
-            self.terms.iter().position(|&known| known == term).unwrap_or_else(|| {
-                self.terms.push(term);
+        let mut index_of = |token: &Token| {
+            self.index_of(token).unwrap_or_else(|| {
+                self.terms.push(token.term());
+                self.beginnings.push(token.beginning());
                 self.terms.len() - 1
             })
         };
         let mut phrase: Phrase =
-            tokens.iter().map(|token| (index_of(token.term), token.position - tokens[0].position)).collect();
+            tokens.iter().map(|token| (index_of(token), token.position - tokens[0].position)).collect();
         phrase.dedup();
         phrase
     }
@@ -128,6 +137,6 @@ fn is_acronym(word: &str) -> bool {
     word.len() > 1 && word.bytes().all(|byte| byte.is_ascii_uppercase()) && !matches!(word, "AND" | "OR")
 }
 
-fn without_marks(tokens: &[Token]) -> Vec<Token> {
+fn without_marks<'a>(tokens: &[Token<'a>]) -> Vec<Token<'a>> {
     tokens.iter().filter(|token| token.kind != Kind::Mark).cloned().collect()
 }

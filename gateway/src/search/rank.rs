@@ -26,7 +26,7 @@ pub struct Ranking {
 #[derive(Clone, Copy, Default)]
 struct Tally {
     score: f32,
-    phrases: usize,
+    phrases: u32,
 }
 
 /// `lists` has an item for each segment of each shelf, in order.
@@ -54,8 +54,9 @@ pub fn rank(query: &Query, shelves: &[Arc<Shelf>], lists: &[Lists], limit: usize
         }
     }
 
-    let complete = tallies.iter().flatten().any(|tally| tally.phrases == query.required.len());
-    let needed = if complete { query.required.len() } else { query.required.len().div_ceil(2).max(1) };
+    let all = query.required.len() as u32;
+    let complete = tallies.iter().flatten().any(|tally| tally.phrases == all);
+    let needed = if complete { all } else { all.div_ceil(2) };
     let mut ranked = Vec::new();
     for ((segment, tallies), lists) in segments.iter().zip(&mut tallies).zip(lists) {
         if tallies.iter().all(|tally| tally.phrases < needed) {

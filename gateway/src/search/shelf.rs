@@ -62,7 +62,8 @@ impl Shelf {
                 if live > MERGED_BYTES && run.len() > 1 {
                     break;
                 }
-                let grows = run.len() >= MERGED_AT_ONCE && largest <= SMALL_BYTES.max(live / 2);
+                let enough = run.len() >= MERGED_AT_ONCE || live > MERGED_BYTES * 2 / 3;
+                let grows = enough && largest <= SMALL_BYTES.max(live / 2);
                 if (grows || dead >= live) && run.len() > best.len() {
                     best = run;
                 }

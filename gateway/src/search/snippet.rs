@@ -44,7 +44,7 @@ struct Sighting {
 fn sightings(query: &Query, text: &str) -> Vec<Sighting> {
     let one_word = query.preferred.is_empty() && matches!(&query.required[..], [phrase] if phrase.len() == 1);
     let known: Vec<_> = tokens(text)
-        .filter_map(|token| Some((query.terms.iter().position(|&term| term == token.term)?, token)))
+        .filter_map(|token| Some((query.index_of(&token)?, token)))
         .take(if one_word { 1 } else { usize::MAX })
         .collect();
     let end_of = |phrase: &Phrase, start: usize| {

@@ -2,8 +2,9 @@
 //!
 //! Stored segments hold these terms and positions: a change here needs a migration that queues every document again.
 
-use std::cell::RefCell;
 use std::ops::Range;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
 
 use rust_stemmers::{Algorithm, Stemmer};
 use unicode_normalization::UnicodeNormalization;
@@ -23,8 +24,8 @@ pub enum Kind {
 }
 
 #[derive(Debug, Clone)]
-pub struct Token {
-    pub term: Term,
+pub struct Token<'a> {
+    pub spelling: &'a str,
     pub kind: Kind,
     /// The number of words and glyphs before it. Marks do not count, so they never break a phrase.
     pub position: u32,
@@ -32,7 +33,43 @@ pub struct Token {
     pub span: Range<usize>,
 }
 
-pub fn tokens(text: &str) -> impl Iterator<Item = Token> {
+impl Token<'_> {
+    /// Remembered, because stemming costs many times what the rest of indexing does.
+    #[inline]
+    pub fn term(&self) -> Term {
+        /// A slot is a term, and that term XOR the spelling's hash: halves from two threads' writes fit no spelling.
+        static RECENT: [[AtomicU64; 2]; 1 << 16] = [const { [const { AtomicU64::new(0) }; 2] }; _];
+        let key = hash(self.spelling);
+        let [kept, check] = &RECENT[key as usize % RECENT.len()];
+        let mut term = kept.load(Relaxed);
+        if term ^ check.load(Relaxed) != key {
+            term = hash(&stem(fold(self.spelling)));
+            kept.store(term, Relaxed);
+            check.store(term ^ key, Relaxed);
+        }
+        term
+    }
+
+    pub fn beginning(&self) -> Beginning {
+        // The stemmer changes no more than the last two letters that it keeps, as in "dying" and "die".
+        let mut stem = stem(fold(self.spelling)).into_bytes();
+        stem.truncate(stem.len().saturating_sub(2).max(1));
+        Beginning(stem)
+    }
+}
+
+/// How every ASCII spelling of a term starts, which rules most tokens out for far less than their term costs.
+pub struct Beginning(Vec<u8>);
+
+impl Beginning {
+    #[inline]
+    pub fn fits(&self, token: &Token) -> bool {
+        let spelling = token.spelling.as_bytes();
+        spelling.get(..self.0.len()).is_some_and(|start| start.eq_ignore_ascii_case(&self.0)) || !spelling.is_ascii()
+    }
+}
+
+pub fn tokens(text: &str) -> impl Iterator<Item = Token<'_>> {
     let (mut at, mut words) = (0, 0);
     std::iter::from_fn(move || {
         let (start, kind) = loop {
@@ -48,7 +85,7 @@ pub fn tokens(text: &str) -> impl Iterator<Item = Token> {
         }
         let position = words;
         words += u32::from(kind != Kind::Mark);
-        Some(Token { term: term(&text[start..at]), kind, position, span: start..at })
+        Some(Token { spelling: &text[start..at], kind, position, span: start..at })
     })
 }
 
@@ -115,23 +152,6 @@ fn is_accent(character: char) -> bool {
     matches!(character, '\u{300}'..='\u{36f}' | '\u{591}'..='\u{5c7}' | '\u{64b}'..='\u{65f}')
 }
 
-/// Stemming costs many times what the rest of indexing does, and most tokens were seen a moment ago.
-#[inline]
-fn term(spelling: &str) -> Term {
-    const SLOTS: usize = 1 << 15;
-    thread_local! {
-        static RECENT: RefCell<Vec<(u64, Term)>> = RefCell::new(vec![(0, 0); SLOTS]);
-    }
-    let key = hash(spelling);
-    RECENT.with_borrow_mut(|recent| {
-        let slot = &mut recent[key as usize % SLOTS];
-        if slot.0 != key {
-            *slot = (key, hash(&stem(fold(spelling))));
-        }
-        slot.1
-    })
-}
-
 fn fold(spelling: &str) -> String {
     if spelling.is_ascii() {
         return spelling.to_ascii_lowercase();
@@ -178,7 +198,7 @@ mod tests {
     use super::*;
 
     fn terms(text: &str) -> Vec<Term> {
-        tokens(text).map(|token| token.term).collect()
+        tokens(text).map(|token| token.term()).collect()
     }
 
     #[test]
@@ -210,6 +230,16 @@ mod tests {
 
     proptest! {
         #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+
+        #[test]
+        fn every_word_fits_the_beginning_of_its_stem(
+            text in "([a-zY]{1,4}(bilit|ation|iz|ic|iv|enc|ous|ful|al|log|bl|y|e|ll){0,2}(y|i|ie|ing|ed|s|es|ly|al|er){0,2} ){50}\
+                     dying lying skies skis idly gently ugly early only singly"
+        ) {
+            for token in tokens(&text) {
+                prop_assert!(token.beginning().fits(&token), "{}", token.spelling);
+            }
+        }
 
         #[test]
         fn composed_and_decomposed_text_agree(text in "[ -~À-ɏΆ-ώА-яぁ-ヺ가-힣一-丟ḁ-ỹ]{0,40}") {
