@@ -21,6 +21,7 @@ pub mod web;
 // What both stand on.
 pub mod db;
 pub mod error;
+mod input;
 pub mod label;
 mod names;
 

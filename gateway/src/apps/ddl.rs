@@ -24,7 +24,9 @@ pub(super) fn plan(app: &App, installed: Option<&App>, existing: &[Existing]) ->
     // A reference needs the unique index of its target.
     wanted.sort_by_key(|object| !object.is_index);
 
-    let mut steps = vec![Step { sql: format!("CREATE SCHEMA IF NOT EXISTS {}", app.schema()), line: 0 }];
+    // A schema of that name that is there already is someone else's, and removing the app would drop it.
+    let create = installed.is_none().then(|| Step { sql: format!("CREATE SCHEMA {}", app.schema()), line: 0 });
+    let mut steps = Vec::from_iter(create);
     let mut unwanted: Vec<_> = existing.iter().filter(|old| wanted.iter().all(|new| new.name != old.name)).collect();
     unwanted.sort_by_key(|old| old.is_index);
     for Existing { table_name, name, is_index } in unwanted {

@@ -9,6 +9,8 @@ use serde_json::Value;
 use super::decimal::{Decimal, survives_double};
 
 const MAX_VALUE_BYTES: usize = 1 << 20;
+/// Results and effects wrap a value in a few more levels, and many JSON readers stop at 128.
+const MAX_DEPTH: usize = 64;
 const MAX_DIGITS: usize = 1000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -88,15 +90,16 @@ pub(super) enum Misfit {
     Nul,
     #[error("cannot hold more than 1 MiB")]
     Size,
+    #[error("cannot nest more than {MAX_DEPTH} levels deep")]
+    Depth,
 }
 
 impl Cell {
     pub fn from_json(kind: Type, value: &Value) -> Result<Self, Misfit> {
         match (kind, value) {
             (_, Value::Null) => Ok(Self::Null),
-            (Type::Json, _) if holds_nul(value) => Err(Misfit::Nul),
             (Type::Json, _) if value.to_string().len() > MAX_VALUE_BYTES => Err(Misfit::Size),
-            (Type::Json, _) => Ok(Self::Json(value.clone())),
+            (Type::Json, _) => check_json(value, 0).map(|()| Self::Json(value.clone())),
             (Type::Boolean, Value::Bool(flag)) => Ok(Self::Boolean(*flag)),
             (Type::Boolean, _) => Err(Misfit::Type(kind)),
             // Past 2^53 a number with a point or an exponent has lost its last digits on the way here.
@@ -184,12 +187,14 @@ pub(super) fn quote_text(text: &str) -> String {
     format!("E'{}'", text.replace('\\', r"\\").replace('\'', "''"))
 }
 
-fn holds_nul(value: &Value) -> bool {
+fn check_json(value: &Value, depth: usize) -> Result<(), Misfit> {
     match value {
-        Value::String(text) => text.contains('\0'),
-        Value::Array(items) => items.iter().any(holds_nul),
-        Value::Object(members) => members.iter().any(|(key, value)| key.contains('\0') || holds_nul(value)),
-        _ => false,
+        Value::String(text) if text.contains('\0') => Err(Misfit::Nul),
+        Value::Object(members) if members.keys().any(|key| key.contains('\0')) => Err(Misfit::Nul),
+        Value::Array(_) | Value::Object(_) if depth == MAX_DEPTH => Err(Misfit::Depth),
+        Value::Array(items) => items.iter().try_for_each(|item| check_json(item, depth + 1)),
+        Value::Object(members) => members.values().try_for_each(|member| check_json(member, depth + 1)),
+        _ => Ok(()),
     }
 }
 

@@ -2,13 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use jsonschema::error::ValidationErrorKind;
-use jsonschema::{ValidationError, Validator};
+use jsonschema::Validator;
 use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
 use schemars::transform::RecursiveTransform;
 use serde_json::value::RawValue;
 use serde_json::{Map, Value};
+
+use crate::input::{fields_of, forgive};
 
 /// Enough to fix a call by, however many unknown fields it had.
 const MAX_NAMED_FIELDS: usize = 20;
@@ -65,47 +66,6 @@ fn simplify(schema: &mut schemars::Schema) {
     }
     schema.remove("format");
     schema.remove("default");
-}
-
-/// Undoes what clients do to arguments: `null` for an absent one, an object or array as a JSON string, 5.0 for 5.
-pub fn forgive(schema: &Value, value: &mut Value) {
-    let wanted = schema["type"].as_str().unwrap_or_default();
-    let meant = match (wanted, &*value) {
-        ("object", Value::String(text)) => serde_json::from_str(text).ok().filter(Value::is_object),
-        ("array", Value::String(text)) => serde_json::from_str(text).ok().filter(Value::is_array),
-        ("integer", Value::Number(number)) if number.is_f64() => {
-            number.as_f64().filter(|n| n.fract() == 0.0 && n.abs() < 9e15).map(|n| Value::from(n as i64))
-        }
-        _ => None,
-    };
-    if let Some(meant) = meant {
-        *value = meant;
-    }
-    match (value, schema["properties"].as_object()) {
-        (Value::Object(fields), Some(properties)) => {
-            fields.retain(|key, field| !(field.is_null() && properties.contains_key(key)));
-            for (key, field) in fields {
-                if let Some(schema) = properties.get(key) {
-                    forgive(schema, field);
-                }
-            }
-        }
-        (Value::Array(items), _) => items.iter_mut().for_each(|item| forgive(&schema["items"], item)),
-        _ => {}
-    }
-}
-
-/// The dotted paths of the fields that an error is about.
-pub fn fields_of(error: &ValidationError) -> Vec<String> {
-    let at = error.instance_path().as_str().trim_start_matches('/').replace('/', ".");
-    let inside = |name: &str| if at.is_empty() { name.to_owned() } else { format!("{at}.{name}") };
-    match error.kind() {
-        ValidationErrorKind::AdditionalProperties { unexpected } => {
-            unexpected.iter().map(|name| inside(name)).collect()
-        }
-        ValidationErrorKind::Required { property } => vec![inside(property.as_str().unwrap_or_default())],
-        _ => vec![at],
-    }
 }
 
 /// The fields that are JSON but not a value: half a surrogate pair, a number out of range, nesting past 128.

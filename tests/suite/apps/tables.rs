@@ -63,6 +63,15 @@ async fn values_come_back_exactly_whatever_the_time_zone() {
             assert_eq!(ann.query("t", json!({ "where": [found_by] })).await, [made["row"].clone()]);
         }
     }
+    let too_deep = (0..65).fold(json!(1), |inner, _| json!([inner]));
+    for (name, value) in
+        [("j", too_deep), ("j", json!({ "\0": 1 })), ("i", json!(1e17)), ("r", json!("NaN")), ("d", json!("26-1-2"))]
+    {
+        assert_eq!(
+            ann.refusal("t__create", creating(json!({ name: value }))).await,
+            format!("APP_INPUT_INVALID {name}")
+        );
+    }
 }
 
 #[tokio::test]

@@ -11,7 +11,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value, json};
+use serde_json::{Map, Value};
 
 use self::session::{Finished, Session};
 use self::turns::Turn;
@@ -24,6 +24,7 @@ use crate::access::Caller;
 use crate::authority_guard;
 use crate::db::{Db, Tx};
 use crate::error::{Error, violates};
+use crate::input::{fields_of, forgive};
 
 /// How long a run that lost a race with another transaction is tried again.
 const PATIENCE: Duration = Duration::from_secs(10);
@@ -54,16 +55,11 @@ pub(super) struct Run<'a> {
 impl<'a> Run<'a> {
     pub fn new(caller: &'a Caller, app: &'a App, action: &'a Action, arguments: Map<String, Value>) -> Result<Self> {
         let given = Object::root(arguments, &["input"])?.optional("input");
-        let mut input = given.map_or(Ok(Map::new()), |mut part| part.map())?;
-        let allows_null =
-            |kind: &Value| kind == "null" || kind.as_array().is_some_and(|all| all.contains(&json!("null")));
-        input.retain(|name, value| !value.is_null() || allows_null(&action.input["properties"][name]["type"]));
-        let input = Value::Object(input);
+        let mut input = Value::Object(given.map_or(Ok(Map::new()), |mut part| part.map())?);
+        forgive(&action.input, &mut input);
         if let Err(error) = action.validator.validate(&input) {
-            let mut field = format!("input{}", error.instance_path().as_str().replace('/', "."));
-            if let jsonschema::error::ValidationErrorKind::Required { property: Value::String(name) } = error.kind() {
-                field = format!("{field}.{name}");
-            }
+            let inside = fields_of(&error).into_iter().find(|path| !path.is_empty());
+            let field = inside.map_or_else(|| "input".to_owned(), |path| format!("input.{path:.100}"));
             return Err(Refusal::invalid(field, format!("does not fit the action's schema: {}", error.masked())).into());
         }
         Ok(Self { caller, app, action, input })

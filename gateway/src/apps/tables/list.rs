@@ -144,7 +144,8 @@ impl<'t> Query<'t> {
                 tied_as_range.clone_from(&tied);
                 continue;
             }
-            let value = statement.cell(key.column.kind, cell);
+            // Out of the planner's sight, or it would find a plan made anew for each page worth its much higher price.
+            let value = format!("(SELECT {})", statement.cell(key.column.kind, cell));
             // Told that the earlier keys are equal, the planner sees an order by id alone and may walk the primary
             // key to the end of the table. As a range, the tie keeps it on the index for this order.
             let before = if key.column.name == ID { &tied_as_range } else { &tied };

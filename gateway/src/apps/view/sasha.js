@@ -66,8 +66,11 @@ const sasha = (() => {
     await connected;
     const name = `app__${app.id}__${tool}`.replaceAll("-", "_");
     const { isError, structuredContent, content } = await request("tools/call", { name, arguments: args });
-    if (isError) throw Object.assign(new Error(content?.[0]?.text ?? "The call failed."), structuredContent?.error);
-    return structuredContent;
+    if (!isError) return structuredContent;
+    const error = structuredContent?.error;
+    // This host cannot ask the person, and a link in the frame would not open. If it refuses, the message has the link.
+    if (error?.code === "APP_CONFIRMATION_REQUIRED") request("ui/open-link", { url: error.details.approvalUrl }).catch(() => {});
+    throw Object.assign(new Error(content?.[0]?.text ?? "The call failed."), error);
   }
 
   /**
