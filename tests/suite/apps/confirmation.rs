@@ -1,7 +1,9 @@
 //! No row changes without a person's yes.
 
+use sqlx::Executor;
+
 use super::*;
-use crate::harness::LEGACY;
+use crate::harness::{LEGACY, eventually};
 
 #[tokio::test]
 async fn the_person_sees_the_effects_and_decides_on_both_protocol_generations() {
@@ -28,7 +30,7 @@ async fn the_person_sees_the_effects_and_decides_on_both_protocol_generations() 
 #[tokio::test]
 async fn a_client_that_cannot_ask_gets_the_same_link_each_time() {
     let (sasha, ann) = start(&example("timesheet")).await;
-    let plain = User { client: ann.client.speaking(LEGACY, false).await, ..ann.clone() };
+    let plain = ann.without_forms().await;
     for (tool, arguments) in
         [("entries__create", creating(entry(1))), ("log_time", keyed(json!({ "input": entry(1) })))]
     {
@@ -78,4 +80,28 @@ async fn version_and_access_are_checked_again_after_the_answer() {
     assert_eq!(code(ann.answer("entries__create", &create, &asked_create, "accept").await), "APP_ACCESS_DENIED");
     sasha.run(&["app", "grant", "timesheet", &ann.client.email, "use"]).await;
     assert_eq!(ann.rows("entries").await, [changed]);
+}
+
+#[tokio::test]
+async fn waiting_changes_are_capped_and_old_keys_forgotten() {
+    let (mut sasha, ann) = start(&example("timesheet")).await;
+    let plain = ann.without_forms().await;
+    let mut connection = sasha.database.connect().await;
+    plain.error("entries__create", creating(entry(1))).await;
+    let copies = "INSERT INTO app_pending_changes
+                  SELECT gen_random_uuid(), person_id, app_id, n, digest, tool, arguments, effects, terms, client
+                  FROM app_pending_changes, generate_series(1, 1000) n";
+    sasha.database.execute(copies).await;
+    plain.error("entries__create", creating(entry(2))).await;
+    assert_eq!(connection.fetch_all("SELECT FROM app_pending_changes").await.unwrap().len(), 1000);
+
+    let [old, recent] = ["old", "recent"].map(|key| json!({ "values": entry(1), "idempotencyKey": key }));
+    ann.call("entries__create", old.clone()).await;
+    let first = ann.call("entries__create", recent.clone()).await;
+    let age = "UPDATE app_changes SET made_at = now() - interval '1 day' * CASE key WHEN 'old' THEN 31 ELSE 29 END";
+    sasha.database.execute(age).await;
+    sasha.crash_and_restart().await;
+    eventually("the old key is free", async || is_question(&ann.begin("entries__create", &old).await).then_some(()))
+        .await;
+    assert_eq!(unpack(ann.begin("entries__create", &recent).await), Ok(first));
 }

@@ -2,6 +2,7 @@
 
 mod access;
 mod actions;
+mod browser;
 mod confirmation;
 mod constraints;
 mod model;
@@ -13,7 +14,7 @@ mod transfer;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use crate::harness::{Client, MODERN, Sasha, new_id, with};
+use crate::harness::{Client, LEGACY, MODERN, Sasha, new_id, with};
 
 fn example(name: &str) -> String {
     format!("{}/examples/apps/{name}", env!("CARGO_MANIFEST_DIR"))
@@ -65,6 +66,11 @@ impl User {
         let client = sasha.member(name).await.speaking(MODERN, true).await;
         sasha.run(&["app", "grant", app, &client.email, "use"]).await;
         Self { client, app: app.to_owned() }
+    }
+
+    /// The same person on a client that cannot ask.
+    async fn without_forms(&self) -> Self {
+        Self { client: self.client.speaking(LEGACY, false).await, ..self.clone() }
     }
 
     fn tool(&self, tool: &str) -> String {

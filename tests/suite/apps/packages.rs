@@ -47,13 +47,15 @@ async fn two_apps_cannot_share_tool_names() {
 async fn an_upgrade_adds_and_keeps_the_rows() {
     let first = owned("a integer NOT NULL CHECK (a < 5) UNIQUE", "CREATE INDEX ON t (a)");
     let (sasha, ann) = start(first.path()).await;
-    let row = ann.create("t", json!({ "a": 1 })).await;
+    let call = creating(json!({ "a": 1 }));
+    let row = ann.call("t__create", call.clone()).await["row"].take();
     assert_eq!(sasha.run(&["app", "install", first.path()]).await["status"], "unchanged");
     ann.rows("t").await;
 
     let schema = "CREATE TABLE t (id integer, owner integer, a numeric, b text NOT NULL DEFAULT 'new'); CREATE TABLE u (id integer)";
     let second = Package::new(&OWNED.replace("} }", "}, u: { scope: shared } }"), schema);
     assert_eq!(sasha.run(&["app", "install", second.path()]).await["status"], "upgraded");
+    assert_eq!(ann.call("t__create", call).await["row"], row);
     assert_eq!(ann.rows("t").await, [with(row, json!({ "b": "new" }))]);
     for a in [json!(1), json!(7.5), Value::Null] {
         assert_eq!(ann.create("t", json!({ "a": a })).await["a"], a);

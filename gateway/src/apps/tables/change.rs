@@ -1,5 +1,8 @@
 //! `create`, `update` and `delete`. Checking a change is one statement that writes nothing, and making it is one more.
 
+use std::collections::HashMap;
+
+use serde::de::IgnoredAny;
 use serde_json::{Map, Value, json};
 use sqlx::postgres::PgRow;
 use sqlx::{PgExecutor, Row};
@@ -13,6 +16,8 @@ use crate::apps::idempotency::Key;
 use crate::apps::model::{Column, Fallback, ID, Operation, Table, VERSION, quote};
 use crate::apps::refusal::{Refusal, Result, explain};
 use crate::apps::value::Cell;
+
+const DELETED: &str = r#"{"deleted":1}"#;
 
 pub(in crate::apps) struct Change<'a> {
     pub(super) target: Target<'a>,
@@ -136,7 +141,11 @@ impl<'a> Change<'a> {
         let sql =
             format!("WITH _row AS ({write} RETURNING *){remember} SELECT {}, t.id FROM _row t", select_list(&fields));
         match statement.fetch(db, sql).await.map(|mut rows| rows.pop()) {
-            Ok(Some(row)) => Ok(Some(Made { id: row.try_get(fields.len())?, result: self.result(&row)? })),
+            Ok(Some(row)) => {
+                let result =
+                    if self.operation == Operation::Delete { DELETED.to_owned() } else { rows::single(&row, &fields)? };
+                Ok(Some(Made { id: row.try_get(fields.len())?, result }))
+            }
             Ok(None) => Ok(None),
             Err(sqlx::Error::Database(error)) if error.code().is_some_and(|code| code.starts_with("23")) => Ok(None),
             Err(error) => Err(explain(error)),
@@ -167,30 +176,26 @@ impl<'a> Change<'a> {
         format!("UPDATE {relation} t SET {set}{VERSION} = t.{VERSION} + 1 {row}")
     }
 
-    fn result(&self, row: &PgRow) -> Result<String> {
-        match self.operation {
-            Operation::Delete => Ok(DELETED.to_owned()),
-            _ => rows::single(row, &whole_row(&self.target.table.columns)),
-        }
-    }
-
     /// The first result, from the row as `make` remembered it.
     pub async fn recall(&self, db: impl PgExecutor<'_>, remembered: &str) -> Result<String> {
         if self.operation == Operation::Delete {
             return Ok(DELETED.to_owned());
         }
+        // An upgrade may have added columns since.
+        let had: HashMap<&str, IgnoredAny> =
+            serde_json::from_str(remembered).map_err(|it| sqlx::Error::Decode(it.into()))?;
+        let mut fields = whole_row(&self.target.table.columns);
+        fields.retain(|field| had.contains_key(field.name));
         let mut statement = self.target.statement();
         let sql = format!(
             "SELECT {} FROM json_populate_record(NULL::{}, {}::json) t WHERE {GUARD}",
-            select_list(&whole_row(&self.target.table.columns)),
+            select_list(&fields),
             self.target.relation(),
             statement.bind(remembered),
         );
-        self.result(&statement.fetch(db, sql).await.map_err(explain)?.pop().ok_or(sqlx::Error::RowNotFound)?)
+        rows::single(&statement.fetch(db, sql).await.map_err(explain)?.pop().ok_or(sqlx::Error::RowNotFound)?, &fields)
     }
 }
-
-const DELETED: &str = r#"{"deleted":1}"#;
 
 /// The values in the table's order of columns, so that their order in the call does not make a new statement.
 fn values(table: &Table, mut part: Part) -> std::result::Result<Vec<(&Column, Cell)>, Refusal> {

@@ -139,7 +139,7 @@ async fn store(tx: &mut PgConnection, app: &App, table: &Table, batch: &Batch) -
             query = query.bind(part.iter().map(|record| record.values[at].as_deref()).collect::<Vec<_>>());
         }
         match (query.execute(&mut *tx).await, part) {
-            (Ok(_), _) => drop(tx.execute("RELEASE part").await?),
+            (Ok(_), _) => _ = tx.execute("RELEASE part").await?,
             (Err(sqlx::Error::Database(_)), [_, _, ..]) => {
                 tx.execute("ROLLBACK TO part; RELEASE part").await?;
                 let (first, second) = part.split_at(part.len() / 2);
