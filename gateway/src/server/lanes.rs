@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use axum::body::{Body, HttpBody};
 use axum::response::Response;
-use futures::StreamExt;
+use futures::{StreamExt, TryFutureExt};
 use parking_lot::RwLock;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
@@ -76,12 +76,19 @@ impl Place {
     }
 
     /// Answers within the person's share of the database. An event stream keeps the place until it ends.
-    pub async fn answer<E>(self, work: impl Future<Output = Result<Response, E>>) -> Result<Response, E> {
-        let response = self.lane.connections.scope(work).await?;
+    pub fn answer<E>(
+        self,
+        work: impl Future<Output = Result<Response, E>>,
+    ) -> impl Future<Output = Result<Response, E>> {
+        // No `async fn`, which would hold `work` twice. It is large, and is copied for each request.
+        self.lane.connections.scope(work).map_ok(|response| self.hold_through(response))
+    }
+
+    fn hold_through(self, response: Response) -> Response {
         if response.body().size_hint().exact().is_some() {
-            return Ok(response);
+            return response;
         }
         let request = self.request;
-        Ok(response.map(|body| Body::from_stream(body.into_data_stream().inspect(move |_| _ = &request))))
+        response.map(|body| Body::from_stream(body.into_data_stream().inspect(move |_| _ = &request)))
     }
 }

@@ -81,7 +81,14 @@ pub(super) fn says_the_same(draft: &str, document: &str) -> bool {
     static FETCHED: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r"\(fetched [0-9-]{10}\)|\| [0-9-]{10}T[0-9:]{8}Z \|").expect("a valid pattern"));
     let [draft, document] = [draft, document].map(|text| FETCHED.replace_all(text.trim_end(), "fetched"));
-    draft.lines().eq(document.lines())
+    lines_with_rows_sorted(&draft) == lines_with_rows_sorted(&document)
+}
+
+/// Sources are listed in the order in which they happened to arrive, which says nothing.
+fn lines_with_rows_sorted(text: &str) -> Vec<&str> {
+    let mut lines: Vec<&str> = text.lines().collect();
+    lines.chunk_by_mut(|a, b| a.starts_with('|') && b.starts_with('|')).for_each(<[&str]>::sort_unstable);
+    lines
 }
 
 /// `draft` as a part of a larger file: its headings two levels down, and its footnote labels its own.
@@ -134,15 +141,16 @@ mod tests {
     }
 
     #[test]
-    fn only_fetch_dates_may_differ() {
+    fn only_fetch_dates_and_the_order_of_rows_may_differ() {
         let draft = "Founded 2020-01-02.[^1]\n\n[^1]: \"x\" (fetched 2027-01-02)\n| 2027-01-02T10:00:00Z |\n";
         assert!(says_the_same(draft, &draft.replace("2027-01-02", "2026-05-06").replace("10:00", "11:30")));
         assert!(says_the_same(draft, &draft.replace('\n', "\r\n")));
+        assert!(says_the_same("| a |\n| b |\n", "| b |\n| a |\n") && !says_the_same("a\nb\n", "b\na\n"));
         assert!(!says_the_same(draft, &draft.replace("2020-01-02", "2021-01-02")));
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
 
         #[test]
         fn nesting_only_adds_prefixes_and_heading_marks(draft in r"(\[\^[12]\]:? ?|#{1,6} |[aé`>\\\-\[\]! ]|\n){0,40}") {
