@@ -9,9 +9,10 @@ use crate::here;
 async fn each_roles_schemas_are_portable() {
     let sasha = Sasha::start().await;
     let home = tempfile::tempdir().unwrap();
-    for person in
-        [sasha.researcher("ann").await, sasha.person("sam", "staff").await, sasha.person("ada", "admin").await]
-    {
+    let people =
+        [sasha.researcher("ann").await, sasha.person("sam", "staff").await, sasha.person("ada", "admin").await];
+    crate::install_examples(&sasha, &people.each_ref()).await;
+    for person in people {
         let mut command = Sasha::isolated(&here("node_modules/.bin/mcp-inspector"));
         command.env("HOME", home.path()).args([
             "--cli",

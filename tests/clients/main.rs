@@ -18,3 +18,13 @@ mod stories;
 fn here(path: &str) -> String {
     format!("{}/tests/clients/{path}", env!("CARGO_MANIFEST_DIR"))
 }
+
+/// Installs the example apps, and lets these people manage them.
+async fn install_examples(sasha: &harness::Sasha, people: &[&harness::Client]) {
+    for app in ["timesheet", "equipment"] {
+        sasha.run(&["app", "install", &here(&format!("../../examples/apps/{app}"))]).await;
+        for person in people {
+            sasha.run(&["app", "grant", app, &person.email, "manage"]).await;
+        }
+    }
+}
