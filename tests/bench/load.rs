@@ -77,6 +77,15 @@ pub struct Measure {
 }
 
 impl Measure {
+    /// Adds one call that is made on its own.
+    pub fn time(&mut self, call: impl FnOnce()) {
+        let started = Instant::now();
+        call();
+        let took = started.elapsed();
+        self.elapsed += took;
+        self.latencies.push(took);
+    }
+
     pub fn rate(&self) -> f64 {
         self.latencies.len() as f64 / self.elapsed.as_secs_f64()
     }

@@ -8,6 +8,7 @@ mod documents;
 mod fleet;
 mod load;
 mod pages;
+mod programs;
 mod search;
 mod server;
 mod tables;
@@ -51,20 +52,25 @@ impl Bench {
         let round = Duration::from_secs_f64(self.seconds);
         let mut measures: Vec<Measure> = sides.iter().map(|_| Measure::default()).collect();
         for side in &mut sides {
-            side.run(round / 3, &mut Measure::default()).await;
+            side.run(round, &mut Measure::default()).await;
         }
         for _ in 0..self.rounds {
             for (side, measure) in sides.iter_mut().zip(&mut measures) {
                 side.run(round, measure).await;
             }
         }
-        let ours = measures[0].rate();
-        for (n, (side, measure)) in sides.iter().zip(&mut measures).enumerate() {
+        Self::print(work, sides.iter().map(|side| side.server.name.as_str()).zip(&mut measures));
+    }
+
+    pub fn print<'a>(work: &str, sides: impl IntoIterator<Item = (&'a str, &'a mut Measure)>) {
+        let mut ours = None;
+        for (name, measure) in sides {
             let (rate, p50, p99) = (measure.rate(), measure.percentile_ms(0.5), measure.percentile_ms(0.99));
-            let ratio = if n == 0 { String::new() } else { format!("{:.1}×", ours / rate) };
-            let (cpu, memory) = (measure.cpu_us_per_call(), measure.memory_mb);
-            let name = &side.server.name;
-            println!("| {work} | {name} | {rate:.0} | {ratio} | {p50:.2} | {p99:.2} | {cpu:.0} | {memory:.0} |");
+            let ratio = ours.map(|ours| format!("{:.1}×", ours / rate)).unwrap_or_default();
+            ours.get_or_insert(rate);
+            let if_measured = |value: f64| if value > 0.0 { format!("{value:.0}") } else { String::new() };
+            let (cpu, memory) = (if_measured(measure.cpu_us_per_call()), if_measured(measure.memory_mb));
+            println!("| {work} | {name} | {rate:.0} | {ratio} | {p50:.2} | {p99:.2} | {cpu} | {memory} |");
         }
     }
 }
@@ -84,4 +90,5 @@ async fn main() {
         fleet::pickup().await;
     }
     pages::run(&bench).await;
+    programs::run(&bench);
 }

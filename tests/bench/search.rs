@@ -105,7 +105,8 @@ async fn at_scale(bench: &Bench) {
     let imports = "docs import, 10,000 documents, indexed";
     let names =
         ["rare word", "commonest word", "commonest phrase"].map(|it| format!("searchDocs, 100,000 documents, {it}"));
-    let wants_searches = bench.wants(&names.each_ref().map(String::as_str));
+    let listings = ["listDocs, 100,000 documents", "listBrains, 100,000 documents"];
+    let wants_searches = bench.wants(&names.each_ref().map(String::as_str)) || bench.wants(&listings);
     if !wants_searches && !bench.wants(&[imports]) {
         return;
     }
@@ -123,6 +124,16 @@ async fn at_scale(bench: &Bench) {
         };
         bench.compare(name, vec![Side::new(&sasha.server, &step)]).await;
     }
+    let list_docs = async |connection: &mut Connection, _: &mut Caller| {
+        assert!(
+            connection.call("listDocs", &json!({ "project": sasha.home }).to_string()).await.contains("nextCursor")
+        );
+    };
+    bench.compare(listings[0], vec![Side::new(&sasha.server, &list_docs)]).await;
+    let list_brains = async |connection: &mut Connection, _: &mut Caller| {
+        assert!(connection.call("listBrains", "{}").await.contains("brains/business"));
+    };
+    bench.compare(listings[1], vec![Side::new(&sasha.server, &list_brains)]).await;
 }
 
 /// New documents only, so that the indexer can skip none. The clock runs until a search has found the last.
