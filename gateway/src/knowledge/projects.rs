@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 use sqlx::PgConnection;
+use unicode_normalization::char::is_combining_mark;
 
 use super::{Refusal, Result};
 use crate::access::{Access, Caller};
@@ -24,10 +25,13 @@ pub struct ProjectName(String);
 
 impl ProjectName {
     pub fn clean(name: &str) -> std::result::Result<Self, Refusal> {
-        let name: String = super::path::normalise(name)
-            .chars()
-            .map(|c| if c.is_alphanumeric() || c == '_' { c.to_lowercase().next().unwrap_or(c) } else { '-' })
-            .collect();
+        let mut after_letter = false;
+        let clean = |c: char| {
+            // In scripts such as Devanagari, a mark is part of its letter.
+            after_letter = c.is_alphabetic() || (after_letter && is_combining_mark(c));
+            if after_letter || c.is_numeric() || c == '_' { c.to_lowercase().next().unwrap_or(c) } else { '-' }
+        };
+        let name: String = super::path::normalise(name).chars().map(clean).collect();
         let numbered = |prefix| {
             name.strip_prefix(prefix).is_some_and(|n: &str| !n.is_empty() && n.bytes().all(|b| b.is_ascii_digit()))
         };

@@ -37,6 +37,7 @@ async fn names_are_cleaned_one_character_at_a_time() {
         ("A  & b_c", "a----b_c"),
         ("Équipe 预算", "équipe-预算"),
         ("member-x", "member-x"),
+        ("हिन्दी", "हिन्दी"),
     ] {
         let made = sam.call("createProject", json!({ "name": name, "folderId": folder })).await;
         assert_eq!(made["project"], json!({ "id": id, "name": id, "displayName": name, "folderId": folder }));
