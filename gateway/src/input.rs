@@ -8,8 +8,8 @@ use serde_json::Value;
 pub fn forgive(schema: &Value, value: &mut Value) {
     let wanted = schema["type"].as_str().unwrap_or_default();
     let meant = match (wanted, &*value) {
-        ("object", Value::String(text)) => serde_json::from_str(text).ok().filter(Value::is_object),
-        ("array", Value::String(text)) => serde_json::from_str(text).ok().filter(Value::is_array),
+        ("object", Value::String(text)) => crate::json::parse(text).ok().filter(Value::is_object),
+        ("array", Value::String(text)) => crate::json::parse(text).ok().filter(Value::is_array),
         ("integer", Value::Number(number)) if number.is_f64() => {
             number.as_f64().filter(|n| n.fract() == 0.0 && n.abs() < 9e15).map(|n| Value::from(n as i64))
         }

@@ -22,6 +22,7 @@ pub mod web;
 pub mod db;
 pub mod error;
 mod input;
+mod json;
 pub mod label;
 mod names;
 

@@ -19,6 +19,7 @@ use super::message::Message;
 use super::{elicitation, listen, session};
 use crate::access::SecretHash;
 use crate::error::Fault;
+use crate::json;
 use crate::server::{Gateway, lanes};
 
 /// A document of 1 MiB can take 6 MiB as JSON, and an edit can hold two.
@@ -97,6 +98,9 @@ impl Door {
     }
 
     async fn post(&self, bearer: Bearer, mut parts: Parts, body: Bytes) -> Result<Response, Rejection> {
+        if !json::is_within_bounds(&body) {
+            return Err(Rejection::TooLarge);
+        }
         let message: Option<Message> = serde_json::from_slice(&body).ok();
         if let Some(call) = message.as_ref().and_then(|message| ToolCall::recognise(&parts.headers, message)) {
             return call.answer(bearer).await.ok_or(Rejection::BadToken);
@@ -142,7 +146,9 @@ impl Rejection {
             }
             Self::OthersSession => (StatusCode::NOT_FOUND, "Session not found".into(), None),
             Self::TooLarge => {
-                (StatusCode::PAYLOAD_TOO_LARGE, format!("A request has at most {} MiB", MAX_BODY_BYTES >> 20), None)
+                let message =
+                    format!("A request has at most {} MiB and {} JSON values", MAX_BODY_BYTES >> 20, json::MAX_VALUES);
+                (StatusCode::PAYLOAD_TOO_LARGE, message, None)
             }
             Self::Full(full) => {
                 (StatusCode::TOO_MANY_REQUESTS, full.to_string(), Some((header::RETRY_AFTER, "1".into())))

@@ -93,3 +93,13 @@ async fn unusual_requests_get_an_answer_or_a_reason() {
     assert!(broken.send().await.unwrap().status().is_client_error());
     assert_eq!(ann.call("listProjects", Value::Null).await["projects"][0]["id"], ann.home);
 }
+
+#[tokio::test]
+async fn a_request_of_countless_tiny_values_is_refused_but_a_document_of_them_is_not() {
+    let sasha = Sasha::start().await;
+    let ann = sasha.member("ann").await;
+    let many = json!(vec![[r#"\""#]; 60_000]);
+    assert_eq!(ann.status("getDocs", json!({ "section": many })).await, 413);
+    ann.write("many.json", &many.to_string()).await;
+    assert!(ann.read("many.json").await == many.to_string());
+}
