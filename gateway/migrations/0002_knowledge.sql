@@ -113,7 +113,9 @@ CREATE FUNCTION change_document(
     -- Null content deletes the document.
     p_content text, p_version bigint,
     OUT verdict text, OUT o_version bigint, OUT o_bytes integer, OUT o_created boolean, OUT o_other_path text
-) LANGUAGE plpgsql SET lock_timeout = '2s' AS $$
+) LANGUAGE plpgsql SET lock_timeout = '2s'
+-- A plan that was made while the tables were small is kept while an import fills them.
+SET enable_seqscan = off AS $$
 DECLARE
     seen record;
     folder text;

@@ -19,12 +19,15 @@ use tokio::process::{Child, Command};
 
 use super::Programs;
 
-const SETTINGS: [&str; 6] = [
+const SETTINGS: &[&str] = &[
     "listen_addresses=",
     "port=5432",
     "shared_buffers=256MB",
     "max_wal_size=4GB",
     "jit=off",
+    "random_page_cost=1.1",
+    // So that plans soon follow a table that has just been filled.
+    "autovacuum_naptime=15s",
     // A failed statement's text and context can quote what people stored.
     "log_error_verbosity=terse",
 ];

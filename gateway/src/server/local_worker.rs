@@ -14,7 +14,7 @@ use crate::access::{Secret, worker_tokens};
 use crate::db::Db;
 
 /// The worker gets the variables that start with these and no others, so it holds no database credentials.
-const HANDED_ON: [&str; 16] = [
+const HANDED_ON: &[&str] = &[
     "SASHA_WORKER_",
     "SASHA_MODEL",
     "SASHA_SEARXNG_",
