@@ -42,8 +42,7 @@ CREATE TABLE workspaces (
 );
 
 -- No foreign keys here or on document_changes: each would lock a row that all writers share. change_document
--- holds the project's lock instead. The tuple target keeps a document of a few kilobytes in its own row, which
--- saves a second index on each read and write.
+-- holds the project's lock instead.
 CREATE TABLE documents (
     id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
     -- Random, so that none comes back, not even after a restore from a backup.
@@ -56,8 +55,11 @@ CREATE TABLE documents (
     folded text COLLATE "C" NOT NULL,
     content text NOT NULL,
     CONSTRAINT documents_path_unique UNIQUE (project, folded)
-) WITH (toast_tuple_target = 8160);
+);
 CREATE INDEX documents_brains ON documents (project, path) WHERE path LIKE '%/brain.md';
+
+-- Keeps a document of a few kilobytes in its own row, which saves a second index on each read and write.
+ALTER TABLE documents ALTER content SET STORAGE MAIN;
 
 DO $$
 BEGIN
