@@ -30,8 +30,8 @@ pub async fn set_up(db: &Db, site: &Site, json: &mut Value) -> anyhow::Result<St
     let member = people::add(&mut tx, MEMBER, Role::Member).await?;
     let member = people::change(&mut tx, member.id, &Changes { research: Some(true), ..Changes::default() }).await?;
     let token = tokens::create(&mut *tx, &member, "quickstart", Scope::ALL).await?;
-    let admin_link = invitations::invite(&mut *tx, admin.id, Inviter::Operator, site.origin()).await?;
-    let member_link = invitations::invite(&mut *tx, member.id, Inviter::Operator, site.origin()).await?;
+    let admin_link = invitations::invite(&mut tx, admin.id, Inviter::Operator, site.origin()).await?;
+    let member_link = invitations::invite(&mut tx, member.id, Inviter::Operator, site.origin()).await?;
     tx.commit().await?;
 
     let (token, mcp, origin, sasha) = (token.secret.reveal(), site.url("/mcp"), site.origin(), program());

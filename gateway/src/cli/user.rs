@@ -23,7 +23,7 @@ pub enum Command {
         #[arg(long)]
         password_stdin: bool,
     },
-    /// Print a one-time link with which a person chooses a new password
+    /// Print a one-time link with which a person chooses a password. Replacing one ends their tokens and clients
     Invite { email: String },
     /// Change a person's role, allowance or limits
     Set {
@@ -80,8 +80,9 @@ impl Command {
             Self::Invite { email } => {
                 let person = people::by_email(db, &email).await?;
                 ensure!(person.active, Refusal::Inactive(person.email));
-                let link = invitations::invite(db, person.id, Inviter::Operator, Site::last_served(db).await?.origin())
-                    .await?;
+                let (site, mut tx) = (Site::last_served(db).await?, db.begin().await?);
+                let link = invitations::invite(&mut tx, person.id, Inviter::Operator, site.origin()).await?;
+                tx.commit().await?;
                 Ok(Report::new(json!({ "inviteUrl": link }), link_text(&link)))
             }
             Self::Set { email, changes } => {
@@ -119,7 +120,7 @@ async fn add(db: &Db, email: &str, role: Role, password_stdin: bool) -> anyhow::
     if let Some(password) = password {
         sign_in::set_password(&mut tx, person.id, &password, None).await?;
     } else {
-        let link = invitations::invite(&mut *tx, person.id, Inviter::Operator, site.origin()).await?;
+        let link = invitations::invite(&mut tx, person.id, Inviter::Operator, site.origin()).await?;
         text = format!("{text}\n{}", link_text(&link));
         json["inviteUrl"] = link.into();
     }

@@ -72,6 +72,9 @@ async fn invitation_card(gateway: &Gateway, secret: &str, problem: Option<Proble
     let invitee = invitations::invitee(&gateway.db, SecretHash::of(secret)).await?;
     let content = html! {
         p.muted { "Choose a password for " strong { (invitee.email) } ". This link works once." }
+        @if invitee.has_password {
+            (notice(Tone::Warning, "This replaces your password, and ends all of your tokens and connected clients."))
+        }
         form.stack method="post" action={ "/invite/" (secret) } {
             // For password managers, which save the two together.
             input hidden readonly name="username" autocomplete="username" value=(invitee.email);

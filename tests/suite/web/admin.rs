@@ -27,11 +27,40 @@ async fn an_admins_link_opens_only_an_account_with_nothing_private_in_it() {
     let (status, message) = browser.post("/admin/people/2/invite", &[]).await.refusal();
     assert!(status == 403 && message.starts_with("This account is in use"), "{message}");
 
-    let kept_back = invite("bob@example.com").await;
-    let token = sasha.run(&["token", "create", "bob@example.com"]).await;
-    let bob = Client { home: "member-3".into(), ..Client::new(sasha.url(), token["token"].as_str().unwrap()) };
-    bob.write("diary.md", "private").await;
-    assert_eq!(stranger.post(&kept_back, &[("password", PASSWORD)]).await.status, 410);
+    // Each is kept back until the operator has given the account a token, a document or a row.
+    let (files, home) = (tempfile::tempdir().unwrap(), "member-4");
+    let rows = files.path().join("rows.csv");
+    std::fs::write(&rows, "date,project,hours\n2026-10-01,Audit,2\n").unwrap();
+    timesheet_for(&sasha, &[]).await;
+    let uses: [(&str, &[&str]); 3] = [
+        ("bob@example.com", &["token", "create", "bob@example.com"]),
+        ("cai@example.com", &["docs", "import", files.path().to_str().unwrap(), "--project", home]),
+        (
+            "dee@example.com",
+            &["app", "import", "timesheet", "entries", rows.to_str().unwrap(), "--owner", "dee@example.com"],
+        ),
+    ];
+    for (id, (email, command)) in (3..).zip(uses) {
+        let kept_back = invite(email).await;
+        stranger.open(&kept_back).await;
+        sasha.run(command).await;
+        assert_eq!(stranger.post(&kept_back, &[("password", PASSWORD)]).await.status, 410, "{email}");
+        assert_eq!(browser.post(&format!("/admin/people/{id}/invite"), &[]).await.status, 403, "{email}");
+    }
+}
+
+#[tokio::test]
+async fn a_link_that_replaces_a_password_ends_every_token_made_under_the_old_one() {
+    let sasha = Sasha::start().await;
+    let ann = sasha.member("ann").await;
+    let first_holder = Browser::sign_in(&sasha, &ann).await;
+    let made = first_holder.post("/account/tokens", &[("name", "Left behind"), ("scope", "knowledge:read")]).await;
+    let left_behind = Client::new(sasha.url(), &made.first(r#"value="(sasha_[^"]*)""#));
+    for client in [&ann, &left_behind] {
+        assert_eq!(client.status("listProjects", json!({})).await, 200);
+    }
+    Browser::sign_in(&sasha, &ann).await;
+    assert_eq!(left_behind.status("listProjects", json!({})).await, 401);
 }
 
 #[tokio::test]

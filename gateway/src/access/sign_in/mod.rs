@@ -28,7 +28,7 @@ pub enum Refusal {
     Busy,
     #[error("a password has {MIN_PASSWORD_CHARS} to {} characters, on one line", password::MAX_PASSWORD_CHARS)]
     PasswordUnfit,
-    #[error("this link has been used, has expired or was replaced by a newer one")]
+    #[error("this link has been used, has expired or was withdrawn; ask whoever runs Sasha for a new one")]
     InvitationInvalid,
     #[error("this account is in use, so only the operator can make a link for it, with `sasha user invite`")]
     AccountInUse,

@@ -38,7 +38,7 @@ pub async fn add(visit: Visit, Form(newcomer): Form<Newcomer>) -> Page {
     let added = async {
         let mut tx = visit.db.begin().await?;
         let person = people::add(&mut tx, &newcomer.email, newcomer.role).await?;
-        let link = invitations::invite(&mut *tx, person.id, Inviter::Admin, visit.gateway.site.origin()).await?;
+        let link = invitations::invite(&mut tx, person.id, Inviter::Admin, visit.gateway.site.origin()).await?;
         visit.caller.confirm(&mut *tx).await?;
         tx.commit().await?;
         Ok::<_, Problem>(invitation(&person, &link))
@@ -170,7 +170,10 @@ pub async fn change(visit: Visit, Path(id): Path<i64>, Form(wanted): Form<Wanted
 
 pub async fn invite(visit: Visit, Path(id): Path<i64>) -> Page {
     let person = find(&visit, id).await?;
-    match invitations::invite(&visit.db, id, Inviter::Admin, visit.gateway.site.origin()).await {
+    let mut tx = visit.db.begin().await?;
+    let invited = invitations::invite(&mut tx, id, Inviter::Admin, visit.gateway.site.origin()).await;
+    tx.commit().await?;
+    match invited {
         Ok(link) => person_page(&visit, &person, invitation(&person, &link)).await,
         Err(error) => person_page(&visit.refused(error)?, &person, html! {}).await,
     }
