@@ -104,9 +104,12 @@ impl Query {
                 self.terms.len() - 1
             })
         };
-        let mut phrase: Phrase =
-            tokens.iter().map(|token| (index_of(token), token.position - tokens[0].position)).collect();
-        phrase.dedup();
+        let mut phrase = Phrase::new();
+        for part in tokens.iter().map(|token| (index_of(token), token.position - tokens[0].position)) {
+            if !phrase.contains(&part) {
+                phrase.push(part);
+            }
+        }
         phrase
     }
 }

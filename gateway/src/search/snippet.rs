@@ -11,6 +11,8 @@ const BEFORE: usize = 80;
 const SHOWN: usize = 280;
 /// Bounds the work on a long document that repeats a phrase without end.
 const SIGHTINGS_OF_A_PHRASE: usize = 1000;
+/// And on one with endless marks between two words, which all share one position.
+const LOOK_AHEAD: usize = 32;
 
 pub struct Snippet {
     /// A piece of the document, exactly as it is written.
@@ -43,15 +45,23 @@ struct Sighting {
 /// Where each phrase occurs, in order.
 fn sightings(query: &Query, text: &str) -> Vec<Sighting> {
     let one_word = query.preferred.is_empty() && matches!(&query.required[..], [phrase] if phrase.len() == 1);
-    let known: Vec<_> = tokens(text)
+    let mut known: Vec<_> = tokens(text)
         .filter_map(|token| Some((query.index_of(&token)?, token)))
         .take(if one_word { 1 } else { usize::MAX })
         .collect();
+    // As in the index, a run of one mark is one occurrence.
+    known.dedup_by(|(term, token), (first_term, first)| {
+        let repeats = term == first_term && token.span.start == first.span.end && token.position == first.position;
+        if repeats {
+            first.span.end = token.span.end;
+        }
+        repeats
+    });
     let end_of = |phrase: &Phrase, start: usize| {
         let position = known[start].1.position;
         let mut rest = known[start..].iter();
         phrase.iter().try_fold(0, |_, &(term, offset)| {
-            let mut near = rest.by_ref().take_while(|(_, token)| token.position <= position + offset);
+            let mut near = rest.by_ref().take(LOOK_AHEAD).take_while(|(_, token)| token.position <= position + offset);
             near.find(|(known, token)| (*known, token.position) == (term, position + offset)).map(|it| it.1.span.end)
         })
     };

@@ -141,6 +141,14 @@ async fn the_last_of_a_mebibyte_of_distinct_words_is_found() {
 }
 
 #[tokio::test]
+async fn a_mebibyte_of_punctuation_is_searched_like_any_text() {
+    let dashes = format!("force\n{}", "-".repeat(1_000_000));
+    let mixed = format!("force\n{}", "-+".repeat(200_000));
+    check(&[("dashes.txt", &dashes), ("mixed.txt", &mixed)], &[("--force -+force", &["dashes.txt", "mixed.txt"])])
+        .await;
+}
+
+#[tokio::test]
 async fn near_matches_are_kept_apart_and_come_only_without_results() {
     let sasha = Sasha::start().await;
     let ann = sasha.member("ann").await;
