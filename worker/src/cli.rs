@@ -67,6 +67,8 @@ enum Command {
 
 pub fn main() -> ExitCode {
     let cli = Cli::parse();
+    #[cfg(target_env = "gnu")]
+    give_large_blocks_back();
     // The heavy work is done in other processes. The second thread keeps heartbeats going while one hashes a page.
     let outcome = tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build();
     let outcome = outcome.context("could not start").and_then(|runtime| runtime.block_on(run(cli)));
@@ -77,6 +79,13 @@ pub fn main() -> ExitCode {
             ExitCode::FAILURE
         }
     }
+}
+
+/// Left to itself, glibc raises this threshold to the largest page that it has seen, and then keeps that memory.
+#[cfg(target_env = "gnu")]
+fn give_large_blocks_back() {
+    // SAFETY: it only sets a parameter of the allocator, and no other thread runs yet.
+    unsafe { nix::libc::mallopt(nix::libc::M_MMAP_THRESHOLD, 128 * 1024) };
 }
 
 async fn run(cli: Cli) -> anyhow::Result<()> {

@@ -22,12 +22,17 @@ use crate::sandbox::{Job, Sandbox};
 /// Sizes are after decompression.
 const MAX_PAGE_BYTES: usize = 10 * 1024 * 1024;
 const MAX_RUN_BYTES: u32 = 200 * 1024 * 1024;
-/// A run holds one larger body at a time, and parses nothing else meanwhile. This is what bounds its memory.
+/// A run holds one larger body at a time. With the rule for parsers, this is what bounds its memory.
 const LARGE_BYTES: usize = 1024 * 1024;
+/// Only text up to this size is parsed beside another body: anything else can take all that a parser may have.
+const LIGHT_BYTES: usize = 400 * 1024;
 const PAGES_AT_ONCE: usize = 12;
 const PARSERS_AT_ONCE: u32 = 2;
 /// A parser's real limit is on processor time. This is for one that waits without using any.
 const PARSER_PATIENCE: Duration = Duration::from_secs(60);
+
+/// Filled by the first request to an origin, for which the others wait.
+type RobotsOnce = OnceCell<Result<Robots, FetchError>>;
 
 /// What one run has used of the web, and has learned about its hosts.
 pub struct Crawl {
@@ -37,7 +42,7 @@ pub struct Crawl {
     pages: Semaphore,
     parsers: Semaphore,
     large_body: tokio::sync::Mutex<()>,
-    robots: Mutex<HashMap<Origin, Arc<OnceCell<Result<Robots, FetchError>>>>>,
+    robots: Mutex<HashMap<Origin, Arc<RobotsOnce>>>,
     /// For each origin, how many requests in a row it has stalled or turned away, and the last of them.
     setbacks: Mutex<HashMap<Origin, (u32, FetchError)>>,
 }
@@ -100,7 +105,8 @@ impl Broker<'_> {
     }
 
     async fn parse(&self, url: &Url, page: Page<'_>) -> Result<String, FetchError> {
-        let parsers = if page.body.len() > LARGE_BYTES { PARSERS_AT_ONCE } else { 1 };
+        let is_light = page.body.len() <= LIGHT_BYTES && page.content_type.starts_with("text/");
+        let parsers = if is_light { 1 } else { PARSERS_AT_ONCE };
         let _parsers = self.crawl.parsers.acquire_many(parsers).await;
         let parse = async {
             let started = Sandbox::start(Job::Parse, self.folder).await;
