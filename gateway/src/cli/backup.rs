@@ -14,12 +14,12 @@ async fn archivist(instance: &Instance) -> anyhow::Result<Archivist> {
 }
 
 /// Works on an older schema too, because the time to make a backup is before an upgrade.
-pub async fn back_up(instance: &Instance, file: &Path) -> anyhow::Result<Report> {
+pub async fn back_up(instance: &Instance, file: &Path, replace: bool) -> anyhow::Result<Report> {
     let mut archivist = archivist(instance).await?;
     if !archivist.is_set_up().await? {
         instance.db().await?;
     }
-    let bytes = archivist.back_up(file).await?;
+    let bytes = archivist.back_up(file, replace).await?;
     let text =
         format!("Saved {} ({}). It holds every document, so keep it private.", file.display(), HumanBytes(bytes));
     Ok(Report::new(json!({ "file": file.to_string_lossy(), "bytes": bytes }), text))

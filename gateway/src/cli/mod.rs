@@ -85,7 +85,12 @@ enum Command {
     /// Check the database, the settings, the workers and this machine's sandbox
     Doctor,
     /// Save everything to one file, while gateways go on serving
-    Backup { file: PathBuf },
+    Backup {
+        file: PathBuf,
+        /// Replace an earlier backup of that name
+        #[arg(long)]
+        replace: bool,
+    },
     /// Load a backup into an instance that has no data
     Restore { file: PathBuf },
     /// Print a script that completes commands in a shell
@@ -115,7 +120,7 @@ impl Command {
             Self::Audit(command) => command.run(instance.db().await?).await,
             Self::Improvements(command) => command.run(instance.db().await?).await,
             Self::Doctor => doctor::run(instance, format).await,
-            Self::Backup { file } => backup::back_up(instance, &file).await,
+            Self::Backup { file, replace } => backup::back_up(instance, &file, replace).await,
             Self::Restore { file } => backup::restore(instance, &file).await,
             Self::Completions { shell } => completions(shell),
             Self::Migrate => database::migrate(instance).await,

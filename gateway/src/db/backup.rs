@@ -47,9 +47,12 @@ impl Archivist {
 
     /// Saves one snapshot of everything, and returns its size. `file` appears whole or not at all, and only its
     /// owner can read it.
-    pub async fn back_up(&self, file: &Path) -> anyhow::Result<u64> {
-        let replaceable = !file.exists() || file.is_file() && (is_archive(file)? || file.metadata()?.len() == 0);
-        ensure!(replaceable, "{} exists and is not a backup; choose another name", file.display());
+    pub async fn back_up(&self, file: &Path, replace: bool) -> anyhow::Result<u64> {
+        if file.exists() && !(file.is_file() && file.metadata()?.len() == 0) {
+            let name = file.display();
+            ensure!(file.is_file() && is_archive(file)?, "{name} exists and is not a backup; choose another name");
+            ensure!(replace, "{name} is an earlier backup; choose another name, or pass --replace");
+        }
         let folder = std::path::absolute(file)?.parent().map(PathBuf::from).unwrap_or_default();
         let draft = tempfile::NamedTempFile::new_in(&folder)
             .with_context(|| format!("cannot write in {}", folder.display()))?;

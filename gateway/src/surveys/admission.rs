@@ -15,6 +15,7 @@ use crate::access::{Caller, Need};
 use crate::db::{self, Db};
 use crate::knowledge::WritePermit;
 use crate::knowledge::brains::BrainId;
+use crate::label::is_own_id;
 
 pub struct Start {
     pub brain: String,
@@ -54,12 +55,8 @@ pub(super) fn permit(caller: &Caller, brain: &BrainId) -> Option<WritePermit> {
     WritePermit::for_caller(caller, &brain.project).ok().filter(|_| may_survey(caller))
 }
 
-pub(super) fn is_run_id(text: &str) -> bool {
-    (8..=64).contains(&text.len()) && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"._-".contains(&byte))
-}
-
 pub async fn start(db: &Db, caller: &Caller, start: Start) -> Result<Started> {
-    let identity = match (is_run_id(&start.run_id), start.identity.check()) {
+    let identity = match (is_own_id(&start.run_id), start.identity.check()) {
         (true, Ok(identity)) => identity,
         (run_id_is_valid, identity) => {
             let run_id = (!run_id_is_valid).then(|| "runId".to_owned());
@@ -72,6 +69,7 @@ pub async fn start(db: &Db, caller: &Caller, start: Start) -> Result<Started> {
 
     // The lock is what makes the caps exact: each start counts what all earlier ones committed.
     let mut tx = db.begin_with("BEGIN; SELECT pg_advisory_xact_lock(0, 4)").await?;
+    let brain = folder::as_spelled(&mut *tx, brain).await?;
     let started = admit(&mut tx, caller, &brain, &start.run_id, &identity).await?;
     caller.confirm(&mut *tx).await?;
     tx.commit().await?;
@@ -89,7 +87,8 @@ async fn admit(
     let query = sqlx::query_as(sql).bind(caller.person_id).bind(caller.authority).bind(run_id);
     let earlier: Vec<Run> = query.fetch_all(&mut *tx).await?;
     if let Some(last) = earlier.last() {
-        let same_brain = last.brain() == *brain;
+        let same_brain =
+            last.brain().project == brain.project && folder::folded(&last.brain()) == folder::folded(brain);
         if matches!(last.status, Status::Running | Status::Completed) {
             let warning = (!same_brain || last.identity != *identity).then(|| {
                 "This runId was started with other arguments, and those still hold. Use a new runId for these.".into()

@@ -42,12 +42,13 @@ named_enum! {
 }
 
 /// The brain with this id, if the caller can see its project. Its folder may be empty.
-pub(super) fn visible(caller: &Caller, id: &str) -> std::result::Result<BrainId, Refusal> {
-    BrainId::parse(id).filter(|brain| ReadPermit::for_caller(caller, &brain.project).is_ok()).ok_or(Refusal::NotFound)
+pub(super) async fn visible(db: &Db, caller: &Caller, id: &str) -> Result<BrainId> {
+    let brain = BrainId::parse(id).filter(|brain| ReadPermit::for_caller(caller, &brain.project).is_ok());
+    Ok(folder::as_spelled(db, brain.ok_or(Refusal::NotFound)?).await?)
 }
 
 pub async fn brain(db: &Db, caller: &Caller, id: &str) -> Result<Brain> {
-    let brain = visible(caller, id)?;
+    let brain = visible(db, caller, id).await?;
     // One snapshot, so that a run's status never disagrees with its documents.
     let mut tx = db.begin_with("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY").await?;
     let sql = select_runs!(

@@ -40,7 +40,7 @@ pub async fn deliver(db: &Db, delivery: Delivery) -> Result<()> {
 
     let reason = format!("Run {}, attempt {}", run.run_id, run.attempt);
     let permit = permit.via(format!("run {}", run.execution_id));
-    let brain = run.brain();
+    let brain = folder::as_spelled(&mut *tx, run.brain()).await?;
     let mut writer = Writer { tx: &mut tx, permit: &permit, brain: &brain, action: "survey", reason: &reason };
     save_drafts(&mut writer, &run, &drafts, &mut receipt).await?;
     run.summary = Some(summary(&run, &receipt, inconsistencies));
@@ -49,10 +49,10 @@ pub async fn deliver(db: &Db, delivery: Delivery) -> Result<()> {
     }
 
     let sql = "UPDATE runs SET status = $2, error = $3, summary = $4, progress = $5, receipt = $6, delivered = true,
-                               finished_at = now()
+                               finished_at = now(), brain = $7
                WHERE execution_id = $1";
     let query = sqlx::query(sql).bind(run.execution_id).bind(run.status).bind(run.error).bind(&run.summary);
-    query.bind(Json(&run.progress)).bind(Json(&receipt)).execute(&mut *tx).await?;
+    query.bind(Json(&run.progress)).bind(Json(&receipt)).bind(brain.to_string()).execute(&mut *tx).await?;
     db::notify(&mut *tx, RUNS_CHANGED).await?;
     caller.confirm(&mut *tx).await?;
     tx.commit().await?;

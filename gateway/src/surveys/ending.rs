@@ -79,6 +79,9 @@ async fn end(tx: &mut PgConnection, execution_id: Uuid, failure: Option<Failure>
         WHERE execution_id = $1"#;
     let status = if failure.is_some() { Status::Failed } else { Status::Timeout };
     sqlx::query(sql).bind(execution_id).bind(status).bind(failure).bind(summary(why)).execute(&mut *tx).await?;
-    tracing::info!(%execution_id, %status, "a run ended: {why}");
+    // Whoever cancels knows, and may be a command whose standard error is a person's terminal.
+    if failure != Some(Failure::Cancelled) {
+        tracing::info!(%execution_id, %status, "a run ended: {why}");
+    }
     db::notify(tx, RUNS_CHANGED).await
 }

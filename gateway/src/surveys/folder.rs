@@ -31,6 +31,27 @@ pub(super) struct Entry {
     pub drafted: bool,
 }
 
+/// A condition for what lies under the folded folder `$2` of project `$1`, in a form that the index serves. `0` is
+/// the character after `/`.
+macro_rules! in_folder {
+    () => {
+        "project = $1 AND folded > $2 AND folded < left($2, -1) || '0'"
+    };
+}
+
+/// `brain` in the letter case that its files have, so that a differently typed id does not split the folder.
+pub(super) async fn as_spelled(executor: impl PgExecutor<'_>, brain: BrainId) -> sqlx::Result<BrainId> {
+    let sql = concat!(
+        "SELECT path FROM documents WHERE ",
+        in_folder!(),
+        " ORDER BY folded <> $2 || 'brain.md', folded LIMIT 1"
+    );
+    let path: Option<String> =
+        sqlx::query_scalar(sql).bind(&brain.project).bind(folded(&brain)).fetch_optional(executor).await?;
+    let folder = path.map(|path| Vec::from_iter(path.split('/').take(brain.folder.split('/').count())).join("/"));
+    Ok(folder.and_then(|folder| BrainId::parse(&format!("{}/{folder}", brain.project))).unwrap_or(brain))
+}
+
 /// Those of the seven documents that exist.
 pub(super) async fn documents(
     executor: impl PgExecutor<'_>,
@@ -51,23 +72,29 @@ pub(super) async fn find(executor: impl PgExecutor<'_>, brain: &BrainId, path: &
 
 /// The suggestions file and the numbered files that it has rolled over into.
 pub(super) async fn suggestion_files(executor: impl PgExecutor<'_>, brain: &BrainId) -> sqlx::Result<Vec<File>> {
-    let sql = "SELECT path, content, version FROM documents
-               WHERE project = $1 AND folded ^@ $2 AND substr(folded, length($2) + 1) ~ '^(-[0-9]+)?[.]md$'";
-    let start = folded_folder(brain) + stem(SUGGESTIONS_FILE);
-    sqlx::query_as(sql).bind(&brain.project).bind(start).fetch_all(executor).await
+    let sql = concat!(
+        "SELECT path, content, version FROM documents WHERE ",
+        in_folder!(),
+        " AND substr(folded, length($2) + 1) ~ $3"
+    );
+    let names = format!("^{}(-[0-9]+)?[.]md$", stem(SUGGESTIONS_FILE));
+    sqlx::query_as(sql).bind(&brain.project).bind(folded(brain)).bind(names).fetch_all(executor).await
 }
 
 /// What a run may read, by file name: the seven documents first, then their neighbours, as far as the caps allow.
 pub(super) async fn copies(executor: impl PgExecutor<'_>, brain: &BrainId) -> sqlx::Result<BTreeMap<String, String>> {
-    let sql = "
-        SELECT split_part(path, '/', -1), left(content, $4) FROM (
+    let sql = concat!(
+        "SELECT split_part(path, '/', -1), left(content, $4) FROM (
             SELECT path, content, sum(least(bytes, $4)) OVER (ORDER BY name <> ALL($3), name) AS total
             FROM documents, substr(folded, length($2) + 1) AS name
-            WHERE project = $1 AND folded ^@ $2 AND strpos(name, '/') = 0 AND NOT name ^@ ANY($5)
-        ) AS files WHERE total <= $6 ORDER BY total LIMIT $7";
+            WHERE ",
+        in_folder!(),
+        " AND strpos(name, '/') = 0 AND NOT name ^@ ANY($5)
+        ) AS files WHERE total <= $6 ORDER BY total LIMIT $7"
+    );
     let files: Vec<(String, String)> = sqlx::query_as(sql)
         .bind(&brain.project)
-        .bind(folded_folder(brain))
+        .bind(folded(brain))
         .bind(BrainDoc::ALL.map(BrainDoc::file_name))
         .bind(MAX_COPY_BYTES as i32)
         .bind([RECEIPT_FILE, SUGGESTIONS_FILE].map(stem))
@@ -92,7 +119,7 @@ pub(super) fn stem(file_name: &str) -> &str {
 }
 
 /// The folder without letter case, with its `/`.
-fn folded_folder(brain: &BrainId) -> String {
+pub(super) fn folded(brain: &BrainId) -> String {
     let mut path = brain.document(BrainDoc::Brain).folded();
     path.truncate(path.len() - BrainDoc::Brain.file_name().len());
     path

@@ -2,16 +2,16 @@
 
 use std::time::{Duration, Instant};
 
-use super::admission::is_run_id;
 use super::run::select_runs;
 use super::{POLL, RUNS_CHANGED, Refusal, Result, Run, Status};
 use crate::access::Caller;
 use crate::db::Db;
 use crate::error::{Error, Fault};
+use crate::label::is_own_id;
 
 /// The last attempt of one of the caller's runs. While it runs, this waits up to `wait` for it to end.
 pub async fn check(db: &Db, caller: &Caller, run_id: &str, wait: Duration) -> Result<Run> {
-    if !is_run_id(run_id) {
+    if !is_own_id(run_id) {
         return Err(Refusal::ArgumentsInvalid(vec!["runId".to_owned()]).into());
     }
     let sql = select_runs!(

@@ -28,7 +28,7 @@ pub struct Suggestion {
 
 /// What waits for a decision in a brain: the newest attempt first, each in the order of its documents.
 pub async fn pending(db: &Db, caller: &Caller, brain: &str) -> Result<Vec<Suggestion>> {
-    let brain = visible(caller, brain)?;
+    let brain = visible(db, caller, brain).await?;
     let mut tx = db.begin().await?;
     let mut suggestions = Vec::new();
     for id in pending_ids(&mut tx, &brain).await? {
@@ -50,7 +50,7 @@ pub async fn dismiss(db: &Db, caller: &Caller, brain: &str, id: i64) -> Result<(
 /// Marks the suggestion, and with `replace` writes its draft, in one transaction.
 async fn decide(db: &Db, caller: &Caller, brain: &str, id: i64, replace: Option<Expect>) -> Result<()> {
     let refused = |error: Error<knowledge::Refusal>| error.map_refusal(Refusal::Write);
-    let brain = visible(caller, brain)?;
+    let brain = visible(db, caller, brain).await?;
     let permit = WritePermit::for_caller(caller, &brain.project).map_err(Refusal::Write)?;
     let mut tx = db.begin().await?;
     let files = folder::suggestion_files(&mut *tx, &brain).await?;

@@ -63,12 +63,12 @@ async fn a_restore_destroys_nothing_and_a_backup_replaces_only_a_backup() {
     let folder = tempfile::tempdir().unwrap();
     let [good, cut, notes] = ["good", "cut", "notes"].map(|name| format!("{}/{name}", folder.path().display()));
     sasha.run(&["backup", &good]).await;
-    sasha.run(&["backup", &good]).await;
+    assert!(empty.fail(&["backup", &good]).await.contains("is an earlier backup"));
     let bytes = std::fs::read(&good).unwrap();
     std::fs::write(&cut, &bytes[..bytes.len() - 200]).unwrap();
     std::fs::write(&notes, "My notes").unwrap();
 
-    assert!(sasha.fail(&["backup", &notes]).await.contains("exists and is not a backup"));
+    assert!(sasha.fail(&["backup", &notes, "--replace"]).await.contains("exists and is not a backup"));
     assert_eq!(std::fs::read_to_string(&notes).unwrap(), "My notes");
     assert!(sasha.fail(&["restore", &good]).await.contains("this instance has data"));
     assert!(empty.fail(&["restore", &notes]).await.contains("is not a file that `sasha backup` made"));
@@ -79,7 +79,7 @@ async fn a_restore_destroys_nothing_and_a_backup_replaces_only_a_backup() {
     assert_eq!((ann.read("a.md").await, ann.at(empty.url()).read("a.md").await), ("Kept".into(), "Kept".into()));
 
     sasha.database.execute("INSERT INTO _sqlx_migrations VALUES (9999, 'later', now(), true, '', 0)").await;
-    sasha.run(&["backup", &good]).await;
+    sasha.run(&["backup", &good, "--replace"]).await;
     assert!(empty.fail(&["restore", &good]).await.contains("install a newer sasha"));
 }
 
@@ -97,7 +97,7 @@ async fn make_this_releases_backup() {
     Writer::new(&sasha, ann).await.step().await;
     let indexed = async || (super::count(&sasha, "SELECT count(*) FROM search_segments").await > 0).then_some(());
     eventually("the search index is stored", indexed).await;
-    sasha.run(&["backup", &format!("{STORED}/{}.dump", env!("CARGO_PKG_VERSION"))]).await;
+    sasha.run(&["backup", "--replace", &format!("{STORED}/{}.dump", env!("CARGO_PKG_VERSION"))]).await;
 }
 
 #[tokio::test]

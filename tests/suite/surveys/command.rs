@@ -38,11 +38,13 @@ async fn the_command_runs_a_survey_and_saves_its_documents() {
     assert!(output.status.success(), "{output:?}");
     let run: Value = serde_json::from_slice(&output.stdout).unwrap();
     assert_eq!((&run["status"], &run["receipt"]["created"]), (&json!("completed"), &json!(DOCUMENTS)));
+    assert_eq!((saved("brain.md"), &run["kept"]), ("Mine".to_owned(), &json!([out.path().join("brain.md")])));
+    let again = [&options[..], &["--replace", "--run-id", run["runId"].as_str().unwrap()]].concat();
+    assert!(survey(sasha.url(), &ann.token, "example.com", &again).await.status.success());
     for document in DOCUMENTS {
         assert_eq!(saved(&format!("{document}.md")), ann.read(&path_of(document)).await);
     }
     assert!(saved("legal-entity-and-ownership.md").contains("01234567"));
-    assert_eq!(saved("brain.md.~1~"), "Mine");
 
     // The site has not changed, so neither has any draft.
     let output = survey(sasha.url(), &ann.token, "example.com", &["--leader", "Maren Holt: Founder"]).await;

@@ -132,3 +132,23 @@ async fn two_runs_on_one_shared_brain_lose_nothing() {
     assert_eq!(receipt.matches("target_exists").count(), 7);
     assert_eq!(ann.call("getBrain", json!({ "brain": "team/b" })).await["lastRun"]["runId"], "run-of-ann");
 }
+
+#[tokio::test]
+async fn an_id_in_another_letter_case_is_the_same_brain() {
+    let (_sasha, ann, worker) = stage().await;
+    let typed = format!("{}/Brains/BUSINESS", ann.home);
+    let start = with(starting(&ann, RUN), json!({ "brain": typed }));
+    ann.call(START, start.clone()).await;
+    ann.write(&path_of("brain"), "Ours").await;
+    worker.complete().await;
+
+    let paths = ann.paths().await;
+    assert!(paths.len() == 9 && paths.iter().all(|path| path.starts_with("brains/business/")), "{paths:?}");
+    for id in [brain_of(&ann), typed] {
+        let brain = ann.call("getBrain", json!({ "brain": id })).await;
+        assert_eq!((&brain["lastRun"]["runId"], &brain["pendingSuggestions"]), (&json!(RUN), &json!(1)));
+    }
+    assert_eq!(ann.call(START, start.clone()).await.get("warning"), None);
+    let second = ann.call(START, with(start, json!({ "runId": "second-run" }))).await;
+    assert_eq!(second["target"]["brain"], brain_of(&ann));
+}

@@ -3,7 +3,7 @@
 mod client;
 mod display;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Context, bail, ensure};
 use sasha_shared::brain::{BrainDoc, RECEIPT_FILE, SUGGESTIONS_FILE};
@@ -52,6 +52,9 @@ pub struct Survey {
     /// Also save the brain's documents in this folder
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
+    /// Overwrite files in that folder that differ
+    #[arg(long, requires = "out")]
+    replace: bool,
     /// The gateway
     #[arg(long, env = "SASHA_URL", default_value_t = format!("http://{DEFAULT_ADDRESS}"))]
     url: String,
@@ -87,9 +90,23 @@ impl Survey {
         let receipt = Receipt::deserialize(&run["receipt"])?;
         let mut lines = describe(&run, &receipt);
         if let Some(out) = &self.out {
-            let files = save(&mut client, brain, &receipt, out).await?;
-            lines.push(format!("Saved {} files in {}.", files.len(), out.display()));
-            run["files"] = json!(files);
+            let (mut saved, mut kept) = (Vec::new(), Vec::new());
+            for (name, content) in download(&mut client, brain, &receipt).await? {
+                let path = out.join(name);
+                let differs = path.exists() && !std::fs::read(&path).is_ok_and(|there| there == content.as_bytes());
+                if differs && !self.replace {
+                    lines.push(format!(
+                        "Kept {}, which differs; to overwrite it, add --run-id {run_id} --replace.",
+                        path.display()
+                    ));
+                    kept.push(path.display().to_string());
+                } else {
+                    std::fs::write(&path, content).with_context(|| format!("cannot write {}", path.display()))?;
+                    saved.push(path.display().to_string());
+                }
+            }
+            lines.push(format!("Saved {} files in {}.", saved.len(), out.display()));
+            (run["files"], run["kept"]) = (json!(saved), json!(kept));
         } else if !receipt.created.is_empty() {
             lines.push(format!("They are in {brain}. To save copies here, add --run-id {run_id} --out DIR."));
         }
@@ -156,33 +173,21 @@ fn describe(run: &Value, receipt: &Receipt) -> Vec<String> {
     lines
 }
 
-/// Copies the brain's documents, its receipt and this run's suggestions into `out`.
-async fn save(client: &mut Client, brain: &str, receipt: &Receipt, out: &Path) -> anyhow::Result<Vec<PathBuf>> {
+/// The brain's documents, its receipt and this run's suggestions, by file name.
+async fn download(client: &mut Client, brain: &str, receipt: &Receipt) -> anyhow::Result<Vec<(String, String)>> {
     let (project, folder) = brain.split_once('/').unwrap_or_default();
     let suggestions = (!receipt.suggested.is_empty()).then_some(SUGGESTIONS_FILE);
     let records = [RECEIPT_FILE].into_iter().chain(suggestions).map(str::to_owned);
-    let mut saved = Vec::new();
+    let mut files = Vec::new();
     for name in BrainDoc::ALL.map(BrainDoc::file_name).into_iter().chain(records) {
         let document =
             match client.call("readDoc", json!({ "project": project, "path": format!("{folder}/{name}") })).await {
                 Err(error) if error.to_string().ends_with("document_not_found") => continue,
                 document => document?,
             };
-        let path = out.join(name);
-        write_keeping_old(&path, text(&document["content"]))
-            .with_context(|| format!("cannot write {}", path.display()))?;
-        saved.push(path);
+        files.push((name, text(&document["content"]).to_owned()));
     }
-    Ok(saved)
-}
-
-/// A file with other text is kept under a numbered name, as `cp --backup=numbered` does.
-fn write_keeping_old(path: &Path, content: &str) -> std::io::Result<()> {
-    if path.is_file() && std::fs::read(path)? != content.as_bytes() {
-        let kept = (1..).map(|number| path.with_added_extension(format!("~{number}~"))).find(|kept| !kept.exists());
-        std::fs::rename(path, kept.expect("the numbers do not end"))?;
-    }
-    std::fs::write(path, content)
+    Ok(files)
 }
 
 fn text(value: &Value) -> &str {

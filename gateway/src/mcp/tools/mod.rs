@@ -8,8 +8,6 @@ pub mod surveys;
 pub mod writing;
 
 use crate::access::{Need, Scope};
+use crate::label::OWN_ID;
 
 const READING: &[Need] = &[Need::Scope(Scope::KnowledgeRead)];
-
-/// The form of an id that a client makes up for a change or a run.
-const OWN_ID: &str = "^[A-Za-z0-9._-]{8,64}$";
