@@ -12,7 +12,7 @@ use crate::researcher::language::text::{digits, has_phrase, key, sentences, word
 const MAX_WORDS: usize = 60;
 /// Words that may open a sentence without standing in a passage. Any other capitalised word may be a name.
 const OPENERS: &str = "a according across additionally after all alongside also although among an as at based because beyond both \
-    by clients competitors customers despite each for founded from given however in it its many most no none on other our \
+    by clients competitors customers despite each for founded from given however in it its many most no none on other \
     overall prices pricing products reviewers reviews services several since so some taken testimonials that the their there these \
     they this those through to together unlike what when where which while with within without";
 
@@ -24,17 +24,19 @@ static SPELLED: Pattern = Pattern::new(
     december)\b|%",
 );
 static ADDRESS: Pattern = Pattern::new(r"[\w.-]+[.@][a-z]{2,}\b[\w/.-]*\w|[\w-]+\.[a-z]{2,}\b");
+/// Links, markup, legal identifiers, and the voice of the site in place of the brief's.
 static FORBIDDEN: Pattern = Pattern::new(
-    r"(?i)://|www\.|\]\(|\[\^|<\w|\b(?:vat|tax|company|registration|kvk|siret|siren|abn|lei)(?: \w+)? (?:number|no\b|id\b)[^.]*\d",
+    r"(?i)://|www\.|\b(?:we|our|your)\b|\]\(|\[\^|<\w|\b(?:vat|tax|company|registration|kvk|siret|siren|abn|lei)(?: \w+)? (?:number|no\b|id\b)[^.]*\d",
 );
 
 /// Whether every number, date, proper name and address in `statement` occurs in `cited`. The business's own name is
 /// known without a passage. A URL or a legal identifier never passes: those come from code alone.
 pub fn is_grounded(statement: &str, cited: &str, business: &Business) -> bool {
-    if !(3..=MAX_WORDS).contains(&word_count(statement)) || FORBIDDEN.is_in(statement) || has_long_number(statement) {
+    let statement = without_own_name(statement, business);
+    if !(3..=MAX_WORDS).contains(&word_count(&statement)) || FORBIDDEN.is_in(&statement) || has_long_number(&statement)
+    {
         return false;
     }
-    let statement = without_own_name(statement, business);
     let cited_key = key(cited);
     let parts = |pattern: &Pattern, text: &str| -> Vec<String> {
         pattern.all(text).into_iter().map(|found| text[found.whole].to_lowercase()).collect()
@@ -53,11 +55,12 @@ pub fn is_grounded(statement: &str, cited: &str, business: &Business) -> bool {
         && proper_names(&statement).iter().all(|name| has_phrase(&cited_key, name))
 }
 
-/// Whether enough of its longer words come from the passages for it to be a report of them, in the same language.
-pub fn is_close_to(statement: &str, cited: &str, business: &Business) -> bool {
+/// Whether enough of its longer words come from passages in the same language: two fifths for a report of them, and
+/// half of that for a conclusion from them.
+pub fn is_close_to(statement: &str, cited: &str, business: &Business, is_inference: bool) -> bool {
     let (statement, cited) = (key(&without_own_name(statement, business)), key(cited));
     let stems: Vec<_> = statement.split(' ').filter_map(|word| word.get(..5)).collect();
-    stems.iter().filter(|stem| cited.contains(**stem)).count() * 5 >= stems.len() * 2
+    stems.iter().filter(|stem| cited.contains(**stem)).count() * 5 >= stems.len() * if is_inference { 1 } else { 2 }
 }
 
 fn without_own_name(statement: &str, business: &Business) -> String {
@@ -89,7 +92,8 @@ fn proper_names(statement: &str) -> Vec<String> {
             // Of "UK-based" only the capitalised part is a name.
             let named: Vec<_> =
                 bare.split('-').filter(|part| part.chars().any(|c| c.is_alphabetic() && !c.is_lowercase())).collect();
-            let is_name = !named.is_empty() && !(place == 0 && has_phrase(OPENERS, &key(bare)));
+            let is_opener = place == 0 && has_phrase(OPENERS, &key(bare));
+            let is_name = !(named.is_empty() || is_opener);
             run.extend(named.into_iter().filter(|_| is_name));
             if !is_name || !word.ends_with(bare) || bare.contains('-') {
                 names.push(key(&std::mem::take(&mut run).join(" ")));

@@ -209,7 +209,7 @@ impl Job {
         let language = findings.evidence.pages.first().and_then(Page::language);
         // A translation shares no words with its source, so closeness can be asked only of English.
         let strays =
-            !statement.inference && language.is_none_or(|code| code == "en") && !is_close_to(&text, &words, business);
+            language.is_none_or(|code| code == "en") && !is_close_to(&text, &words, business, statement.inference);
         if strays || !is_grounded(&text, &words, business) {
             return None;
         }

@@ -83,7 +83,7 @@ static NUMBERED: Pattern = Pattern::new(
 static BUILDING: Pattern = Pattern::new(
     r"(?i)^\d{1,4}\w?$|\b(?:unit|suite|floor|level|flat|house|building|centre|center|estate|business park|batiment|za|zi|zac|c/o)\b|\b(?:road|lane|street|way|farm)$",
 );
-static LIKE_A_YEAR: Pattern = Pattern::new(r"^(?:19|20)\d\d\b");
+static LIKE_A_YEAR: Pattern = Pattern::new(r"^(?:19|20)\d\d(?:\D|$)");
 static LABELLED: Pattern =
     Pattern::new(r"(?i)\b(?:ad+res+e?|anschrift|siege social|sede legale|domicilio)\b ?[:\n][^:\d]{0,60}$");
 static COPYRIGHT: Pattern = Pattern::new(r"(?i)(?:©|copyright|\(c\))[\s\d-]*$");
@@ -143,16 +143,20 @@ fn on_page(page: &Page, business: &Business) -> Vec<Address> {
             for postcode in shape.all(&block.text) {
                 let code = line.start + postcode.part.start..line.start + postcode.part.end;
                 let country = if let Needs::Nothing(country) = needs { Some(*country) } else { None };
+                let street = STREET.find(&block.text[postcode.whole.start..]);
+                let is_house_number =
+                    *needs == Needs::AnyStreet && street.is_some_and(|street| street.whole.start == 0);
                 let needs = match LIKE_A_YEAR.is_in(&page.text[code.clone()]) {
                     true if COPYRIGHT.is_in(&page.text[floor..code.start]) => continue,
                     true if country != Some("AU") => Needs::NamedStreet,
+                    _ if is_house_number => continue,
                     false if *needs == Needs::AnyStreet && LABELLED.is_in(&page.text[floor..code.start]) => {
                         Needs::Labelled
                     }
                     _ => *needs,
                 };
                 let start = start_of(&page.text[floor..code.start], business, needs);
-                let Some(start) = start.filter(|_| !["12345", "00000"].contains(&&page.text[code.clone()])) else {
+                let Some(start) = start.filter(|_| is_real(&page.text[code.clone()])) else {
                     continue;
                 };
                 let ending = TRAILING_LABEL.find(&block.text[..postcode.whole.end]);
@@ -203,14 +207,17 @@ fn start_of(before: &str, business: &Business, needs: Needs) -> Option<usize> {
             seen_street = true;
         } else if !is_plain || (count >= 3 && !sure_postcode) {
             break;
-        } else if sure_postcode && BUILDING.is_in(part) {
-            town = Some(from);
-        } else if count < 2 && (town.is_none() || !before[from..].contains('\n')) {
+        } else if BUILDING.is_in(part) || (count < 2 && (town.is_none() || !before[from..].contains('\n'))) {
             town = Some(from);
         }
         start = from;
     }
     if seen_street { Some(start) } else { sure_postcode.then(|| town.unwrap_or(before.len())) }
+}
+
+/// Templates come with a postcode of their own.
+fn is_real(postcode: &str) -> bool {
+    postcode.contains(|c: char| c.is_ascii_digit()) && !["12345", "00000"].contains(&postcode)
 }
 
 fn has_street(address: &str) -> bool {
@@ -231,7 +238,7 @@ fn in_data(evidence: &Evidence) -> Vec<Address> {
         };
         Some(Address {
             claim,
-            postcode: place.get("postalCode").filter(|code| code.contains(|c: char| c.is_ascii_digit()))?.to_owned(),
+            postcode: place.get("postalCode").filter(|code| is_real(code))?.to_owned(),
             country: None,
             is_registered: false,
         })

@@ -251,7 +251,11 @@ fn menus(page: &Page, business: &Business) -> Vec<Offering> {
         let topic = business.owns(&link.url).then(|| Topic::of_url(&link.url));
         let score = match (topic, block.zone) {
             (_, Zone::Banner | Zone::Main) => continue,
-            (Some(None | Some(Topic::Offer)), _) if column_depth.is_some() => IN_MENU,
+            (Some(topic), _)
+                if column_depth.is_some() && topic.is_none_or(|topic| topic > Topic::About && topic != Topic::News) =>
+            {
+                IN_MENU
+            }
             (Some(Some(Topic::Offer)), _) => 64,
             (Some(None), Zone::Menu) if link.url.path() != page.url.path() => 32,
             _ => continue,

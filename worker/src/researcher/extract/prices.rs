@@ -30,7 +30,7 @@ static SAYS_PRICE: Pattern = Pattern::new(
     tarief|precio|prezzo)\b",
 );
 static NOT_A_PRICE: Pattern = Pattern::new(
-    r"(?i)^ off\b|\b(?:sav(?:e[ds]?|ings?)|raised|revenue|funding|turnover|salary|fines?|liability|indemnity|insured|capital|worth|discount|
+    r"(?i)^ off\b|\b(?:sav(?:e[ds]?|ings?)|raised|revenue|funding|turnover|salary|fines?|liability|indemnity|benchmark|insured|capital|worth|discount|
     \w*besparing|bespaar\w*|boetes?|opbrengst|omzet|subsidie|\w*ersparnis|spar\w+|umsatz|forderung|economi\w+|amende|remise)\b",
 );
 static CONNECTIVE: Pattern = Pattern::new(
@@ -72,7 +72,8 @@ pub fn find(evidence: &Evidence) -> Vec<Price> {
     // A price that a sentence or the structured data only repeats adds nothing.
     let in_tables: Vec<_> =
         found.iter().filter(|price| !price.claim.label.is_empty()).map(|price| price.amount).collect();
-    found.retain(|price| !price.claim.label.is_empty() || !in_tables.contains(&price.amount));
+    let is_bare = |price: &Price| word_count(&price.claim.value) < 5 && in_tables.len() > 1;
+    found.retain(|price| !price.claim.label.is_empty() || !(in_tables.contains(&price.amount) || is_bare(price)));
     for price in pages.iter().flat_map(|page| in_data(page)) {
         if !found.iter().any(|known| known.amount.cents == price.amount.cents) {
             found.push(price);
@@ -85,7 +86,7 @@ pub fn find(evidence: &Evidence) -> Vec<Price> {
 fn on_page(page: &Page) -> Vec<Price> {
     let mut found = Vec::new();
     for (index, block) in page.body().filter(|(_, block)| block.text.contains(|c: char| c.is_ascii_digit())) {
-        let about_others = matches!(page.topic_of(index), Some(Topic::Reviews | Topic::Customers | Topic::News));
+        let about_others = matches!(page.topic_of(index), Some(Topic::Reviews | Topic::News));
         if about_others || block.kind == Kind::Quotation || is_noise(&block.text) {
             continue;
         }
@@ -106,7 +107,8 @@ fn in_sentence(page: &Page, index: usize, sentence: Range<usize>) -> Vec<Price> 
         return Vec::new();
     }
     let is_short = word_count(words) <= 12;
-    let on_sale = matches!(topic, Some(Topic::Pricing | Topic::Offer)) || page.topic == Some(Topic::Home);
+    let on_sale = matches!(topic, Some(Topic::Pricing | Topic::Offer))
+        || (page.topic == Some(Topic::Home) && topic != Some(Topic::Customers));
     // Each price with the place of its words, which a later sum in the sentence may extend.
     let mut found: Vec<(Price, Range<usize>)> = Vec::new();
     let mut floor = sentence.start;
@@ -123,8 +125,12 @@ fn in_sentence(page: &Page, index: usize, sentence: Range<usize>) -> Vec<Price> 
         let lead = floor..sum.start;
         floor = span.end;
         let is_marked = span.len() > sum.len() || SAYS_PRICE.is_in(words);
-        let own = own_name(page, lead.clone())
-            .filter(|name| found.is_empty() || !page.text[name.clone()].starts_with(char::is_lowercase));
+        let own = own_name(page, lead.clone()).filter(|name| {
+            // A few words that open a clause are a name; more are the start of a sentence.
+            let name = &page.text[name.clone()];
+            let opens = !name.starts_with(char::is_lowercase) || (found.is_empty() && name.contains(' '));
+            opens && (is_short || word_count(name) <= 5)
+        });
         if let Some((last, words)) = found.last_mut().filter(|_| own.is_none()) {
             if word_count(&page.text[lead]) <= 5 && !last.claim.label.is_empty() {
                 words.end = span.end;
@@ -163,7 +169,12 @@ fn in_sentence(page: &Page, index: usize, sentence: Range<usize>) -> Vec<Price> 
         let claim = Claim { label: label.to_owned(), value: page.text[span.clone()].replace('\n', " "), quotes };
         found.push((Price { claim, amount, others: Vec::new() }, span));
     }
-    found.into_iter().map(|(price, _)| price).filter(|price| !NOT_A_PRICE.is_in(&price.claim.label)).collect()
+    let prices = found.into_iter().map(|(mut price, _)| {
+        let value = &mut price.claim.value;
+        value.extend((value.matches('(').count() > value.matches(')').count()).then_some(')'));
+        price
+    });
+    prices.filter(|price| !NOT_A_PRICE.is_in(&price.claim.label)).collect()
 }
 
 /// Widens a sum to the "from" before it and the "per month" after it, which may have lines of their own.

@@ -125,15 +125,15 @@ fn without_form(name: &str) -> String {
 }
 
 fn further_lookups(registry: Registry, record: &Record) -> Vec<Lookup> {
-    let (fact, lookups): (Fact, &[fn(String) -> Lookup]) = match registry {
-        Registry::CompaniesHouse => (
-            Fact::Number,
-            &[Lookup::CompaniesHouseProfile, Lookup::CompaniesHouseOfficers, Lookup::CompaniesHouseControl],
-        ),
-        Registry::Gleif => (Fact::Lei, &[Lookup::GleifParents]),
-        Registry::Edgar | Registry::Wikidata | Registry::Rdap => return Vec::new(),
-    };
-    record.get(fact).map(|id| lookups.iter().map(|lookup| lookup(id.value.clone())).collect()).unwrap_or_default()
+    match (registry, record.get(Fact::Number), record.get(Fact::Lei)) {
+        (Registry::CompaniesHouse, Some(number), _) => {
+            let lookups =
+                [Lookup::CompaniesHouseProfile, Lookup::CompaniesHouseOfficers, Lookup::CompaniesHouseControl];
+            lookups.map(|lookup| lookup(number.value.clone())).into()
+        }
+        (Registry::Gleif, _, Some(lei)) => vec![Lookup::GleifParents(lei.value.clone())],
+        _ => Vec::new(),
+    }
 }
 
 impl Known {

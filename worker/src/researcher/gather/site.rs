@@ -15,6 +15,8 @@ use crate::researcher::parse::{Content, Parsed, Zone};
 
 const MAX_FETCHES: usize = 52;
 const WAVE: usize = 16;
+/// Keeps a site of very long pages within the sandbox's memory.
+const MAX_TEXT_BYTES: usize = 4_000_000;
 /// Failures on pages that say nothing about identity or price are named only up to this many gaps.
 const MAX_MINOR_GAPS: usize = 4;
 /// A home page with fewer words only leads on to the real one.
@@ -158,7 +160,8 @@ impl Crawl {
         if evidence.pages.iter().any(|known| known.text == page.text && known.content.title == page.content.title) {
             return;
         }
-        if repeats_in_translation(evidence, &page) {
+        let is_full = evidence.pages.iter().map(|page| page.text.len()).sum::<usize>() > MAX_TEXT_BYTES;
+        if repeats_in_translation(evidence, &page) || (is_full && !page.is_legal()) {
             return;
         }
         let is_home = page.topic == Some(Topic::Home);

@@ -6,8 +6,8 @@ use super::pattern::Pattern;
 
 static AMOUNT: Pattern = Pattern::new(
     r"(?:(?:\b(?:US|AU?|NZ|CA?|R|S|HK))?\$|€|£|¥|₹|\b(?:CHF|EUR|USD|GBP|AUD|NZD|CAD|Fr\.|Rs\.?|kr\.?)) ?
-    \d+(?:[,.' ]\d{3}\b)*(?:[.,]\d\d?\b|[.,]-)?|
-    \b\d+(?:[,.' ]\d{3}\b)*(?:[.,]\d\d?|[.,]-)? ?(?:€|\$|円|(?:CHF|EUR|USD|GBP|[Ee]uros?|kr|zl|Kc|PLN|SEK|NOK|DKK)\b)",
+    \d+(?:[,.']\d{3}| \d{3}\b)*(?:[.,]\d\d?|[.,]-)?|
+    \b\d+(?:[,.']\d{3}| \d{3}\b)*(?:[.,]\d\d?|[.,]-)? ?(?:€|\$|円|(?:CHF|EUR|USD|GBP|[Ee]uros?|kr|zl|Kc|PLN|SEK|NOK|DKK)\b)",
 );
 /// Turnover, fines and funding, not prices.
 pub static MAGNITUDE: Pattern =
@@ -49,7 +49,7 @@ mod tests {
 
     #[test]
     fn each_way_to_write_a_sum_gives_the_same_amount() {
-        for text in ["€1,200.50", "1.200,50 €", "1 200,5 EUR", "EUR 1'200.50"] {
+        for text in ["€1,200.50", "1.200,50 €", "1 200,5 EUR", "EUR 1'200.50", "€1.200,50incl. btw"] {
             let found: Vec<_> = amounts(text).into_iter().map(|sum| Amount::read(&text[sum])).collect();
             assert_eq!(found, [Amount { cents: 120_050, currency: '€' }], "{text}");
         }

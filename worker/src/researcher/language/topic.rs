@@ -71,7 +71,7 @@ static VOCABULARY: [(Topic, Pattern); 13] = [
         Pattern::new(
             r"\b(?:faqs?|(?:frequently asked |common )?questions(?: frequentes)?|how (?:it|we) works?|process|steps?|
             approach|methodology|timeline|careers?|jobs?|join|vacanc\w+|gallery|log ?in|sign ?(?:in|up)|cart|checkout|
-            newsletter|(?:opening |business )?hours|cookies?(?: policy)?|sitemap|stats|cta|(?:haufige )?fragen|ablauf|
+            newsletter|(?:opening |business )?hours|cookies?(?: policy)?|sitemap|modern slavery|polic(?:y|ies)$|accessibility$|stats|cta|(?:haufige )?fragen|ablauf|
             vorgehen\w*|so funktioniert\w*|karriere|stellen\w*|galerie|offnungszeiten|warenkorb|etapes|comment ca marche|
             methode|processus|demarche|recrutement|horaires|panier|(?:veelgestelde )?vragen|werkwijze|aanpak|stappen|
             hoe (?:het )?werkt|zo werkt het|vacatures?|werken bij|openingstijden|preguntas(?: frecuentes)?|proceso|

@@ -111,7 +111,7 @@ impl Reader<'_> {
         }
         if markup.is(&["svg", "noscript", "iframe", "canvas", "video", "audio"]) {
             // Their text is not shown, and a quotation must not run across it.
-            return if node.text().trim().is_empty() { () } else { self.end_line() };
+            return self.edge(!node.text().trim().is_empty(), false);
         }
         let place = Self::enter(&markup, outer, column);
         let in_heading = matches!(outer.kind, Kind::Heading(_));
@@ -171,9 +171,11 @@ impl Reader<'_> {
     /// A style sheet puts a caption on a line of its own, so its markup has no space: `Depot<small>Leeds, 2024</small>`.
     fn would_glue(&self, node: &NodeRef, markup: &Markup) -> bool {
         let ends_word = |line: &Line| line.text.ends_with(|c: char| c.is_lowercase() || c.is_ascii_digit());
-        markup.is(&["span", "small"]) && self.line.as_ref().is_some_and(ends_word) && {
+        markup.is(&["span", "small", "sup"]) && self.line.as_ref().is_some_and(ends_word) && {
             let text = node.text();
-            text.starts_with(char::is_uppercase) && text.trim().contains(' ')
+            // Raised cents would make $2499 of $24.99.
+            let is_raised = markup.tag == "sup" && text.len() == 2 && text.parse::<u8>().is_ok();
+            is_raised || (text.starts_with(char::is_uppercase) && text.trim().contains(' '))
         }
     }
 

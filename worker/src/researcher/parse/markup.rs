@@ -93,6 +93,9 @@ pub fn lays_out_children(node: &NodeRef, markup: &Markup) -> bool {
         return false;
     }
     // A price is often spelled in parts: the sign, the number, the period.
-    let is_sign = |child: NodeRef| child.has_only_text() && ["$", "€", "£", "CHF"].contains(&child.text().trim());
-    !node.children_it(false).any(is_sign)
+    let is_part = |text: &str| {
+        let cents = text.strip_prefix(['.', ',']).is_some_and(|cents| cents.starts_with(|c: char| c.is_ascii_digit()));
+        cents || ["$", "€", "£", "CHF"].contains(&text)
+    };
+    !node.children_it(false).any(|child| child.has_only_text() && is_part(child.text().trim()))
 }
