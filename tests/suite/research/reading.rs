@@ -23,6 +23,15 @@ async fn when_nothing_can_be_fetched_it_says_so_and_writes_no_document() {
 }
 
 #[tokio::test]
+async fn a_home_page_that_outlasts_the_run_is_a_timeout() {
+    let site = Site::at("example.com").route("/", std::future::pending::<&str>);
+    let (stage, site) = tokio::join!(Stage::new(), site.start());
+    stage.sasha.set("research.timeout_seconds", "3").await;
+
+    assert_eq!(survey_as(&stage, &[&site], &[], json!({})).await["status"], "timeout");
+}
+
+#[tokio::test]
 async fn cards_and_tables_become_offerings_and_prices_without_menus_or_banners() {
     let home = r#"<header><a href="/">Home</a> <a href="/login">Customer portal</a></header>
         <div class="cookie-notice"><p>We use cookies to improve your visit to this site. Accept them all?</p></div>
@@ -126,6 +135,28 @@ async fn an_unlinked_imprint_in_another_charset_is_found_behind_a_redirect_to_ww
 
     let officers = ["| Geschäftsführer | Jörg Müller", "| Geschäftsführer | Anna Weiß"];
     assert_says(&body(&stage.document(LEGAL).await), &officers, &["10115"]);
+}
+
+#[tokio::test]
+async fn hidden_lines_denials_and_the_footer_are_not_taken_for_the_offer() {
+    let home = r#"<main><h2>About us</h2><p>Northwind Advisory was founded in 2009 by Mara Oakes.</p>
+        <p>We are not ISO 9001 certified. We are regulated by RICS.</p><h3>Mara Oakes</h3><p>Managing Director</p>
+        <h2>Services</h2><p style="display: none">Secret plan costs £1 per month.</p>
+        <h3>Level 3 survey</h3><p><del>£900</del> £750 + VAT</p></main>
+        <footer>© 2026 Northwind Advisory Ltd, trading as Northwind Surveys. Established 2011.</footer>"#;
+    let stage = surveyed(Site::at("example.com").page("/", home), NAME).await;
+
+    assert_says(
+        &stage.document(OFFER).await,
+        &["| Level 3 survey | £750 + VAT"],
+        &["Secret plan", "£900", "2026 North"],
+    );
+    let market = stage.document("market-position-and-competitors").await;
+    assert_says(&section(&market, "Credentials that it claims"), &["regulated by RICS"], &["ISO 9001"]);
+    assert_says(&market, &["Competitors could not be checked: no search provider is configured."], &["Web search"]);
+    let legal = ["| Founder; Managing Director | Mara Oakes", "| Trading name | Northwind Surveys"];
+    assert_says(&stage.document(LEGAL).await, &legal, &[]);
+    assert_says(&stage.document("brain").await, &["| Founded | 2009 (disputed: see the synthesis)"], &[]);
 }
 
 /// A one-page PDF with one line of text.

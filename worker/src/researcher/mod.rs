@@ -20,13 +20,17 @@ use sasha_shared::protocol::Ending;
 use self::draft::Findings;
 use self::evidence::Missed;
 pub use self::parse::parse;
-use crate::channel::{Brief, Broker};
+use crate::channel::{Brief, Broker, FetchError};
 
 /// Does one attempt. An error means that the supervisor is gone.
 pub fn run(broker: &mut Broker, brief: Brief) -> io::Result<Ending> {
     let (mut evidence, facts) = gather::gather(broker, &brief)?;
     for gap in &evidence.gaps {
         broker.warn(gap.describe())?;
+    }
+    // The first page of a run can meet no limit but the clock.
+    if evidence.is_empty() && evidence.gaps.first().is_some_and(|gap| gap.reason == FetchError::Exhausted.to_string()) {
+        return Ok(Ending::Timeout);
     }
     if evidence.is_empty() {
         broker.warn(format!("Nothing about the business could be read at {}.", brief.identity.website))?;

@@ -9,6 +9,7 @@ use super::{Findings, not_found, offer};
 use crate::channel::Fact;
 use crate::researcher::evidence::Claim;
 use crate::researcher::extract::Purpose;
+use crate::researcher::language::text::word_count;
 
 const NEIGHBOURS: [(BrainDoc, &str); 6] = [
     (BrainDoc::Legal, "Legal entity and ownership"),
@@ -21,8 +22,13 @@ const NEIGHBOURS: [(BrainDoc, &str); 6] = [
 
 pub fn document(findings: &Findings) -> Document {
     let facts = &findings.facts;
+    let row = |claim: &Claim| {
+        let mut sides = findings.disagreements.iter().flat_map(|disagreement| &disagreement.sides);
+        let is_disputed = sides.any(|side| side.value == claim.value);
+        Line::row(claim).then(if is_disputed { " (disputed: see the synthesis)" } else { "" })
+    };
     let name = match facts.name.clone().or_else(|| registered(findings, Fact::Name, "Legal name")) {
-        Some(name) => Line::row(&name),
+        Some(name) => row(&name),
         None => Line::new("Legal name | ").text(findings.name()).then(" (given by the owner)"),
     };
     let several =
@@ -32,16 +38,17 @@ pub fn document(findings: &Findings) -> Document {
     let leaders = leaders(findings);
     let rows = [
         Some(name),
-        number(findings).as_ref().map(Line::row),
-        founded(findings).as_ref().map(Line::row),
-        address(findings).as_ref().map(Line::row),
+        number(findings).as_ref().map(row),
+        founded(findings).as_ref().map(row),
+        address(findings).as_ref().map(row),
         several("Led by", leaders.iter().take(4).collect()),
         several("Offers", offerings.collect()),
         Some(Line::new("Website | ").code(findings.evidence.business.host()).then(" (given by the owner)")),
         facts.emails.first().map(|email| Line::new("E-mail | ").code(&email.value).cite(&email.quotes)),
     ];
     let links = NEIGHBOURS.iter().map(|(doc, text)| Line::new(&format!("[{text}]({})", doc.file_name())));
-    let pitch = facts.positioning.pitch.iter().take(2).map(Line::saying);
+    let pitch = &facts.positioning.pitch;
+    let pitch = pitch.iter().rev().find(|claim| word_count(&claim.value) >= 10).or(pitch.first()).map(Line::saying);
     Document {
         title: findings.name().to_owned(),
         sections: vec![

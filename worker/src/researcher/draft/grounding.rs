@@ -5,6 +5,7 @@
 
 use crate::researcher::business::Business;
 use crate::researcher::extract::identifiers::has_long_number;
+use crate::researcher::language::dates::dates;
 use crate::researcher::language::money::{Amount, amounts};
 use crate::researcher::language::pattern::Pattern;
 use crate::researcher::language::text::{digits, has_phrase, key, sentences, word_count};
@@ -20,6 +21,7 @@ static NUMBER: Pattern = Pattern::new(r"\d+(?:[.,]\d+)*");
 /// Numbers and dates in words.
 static SPELLED: Pattern = Pattern::new(
     r"(?i)\b(?:two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|\w+teen|(?:twen|thir|for|fif|six|seven|eigh|nine)ty|
+    half|twice|doubl\w+|tripl\w+|first|second|third|fourth|fifth|trillions?|
     dozens?|hundreds?|thousands?|[mb]illions?|decades?|january|february|march|april|june|july|august|september|october|november|
     december)\b|%",
 );
@@ -48,6 +50,7 @@ pub fn is_grounded(statement: &str, cited: &str, business: &Business) -> bool {
     let sums = |text: &str| amounts(text).into_iter().map(|sum| Amount::read(&text[sum])).collect::<Vec<_>>();
     let (spelled, cited_lower) = (parts(&SPELLED, cited), cited.to_lowercase());
     parts(&NUMBER, &statement).iter().all(|number| figures.contains(&figure(number)))
+        && dates(&statement).iter().all(|date| dates(cited).iter().any(|known| date.is_within(*known)))
         && sums(&statement).iter().all(|sum| sums(cited).contains(sum))
         && parts(&SPELLED, &statement).iter().all(|word| spelled.contains(word))
         && parts(&ADDRESS, &statement).iter().all(|address| cited_lower.contains(address))
@@ -113,8 +116,8 @@ mod tests {
     fn only_what_the_passages_name_may_be_named() {
         let identity = serde_json::json!({ "legalName": "Northwind Advisory Ltd", "website": "https://example.com" });
         let business = Business::new(serde_json::from_value(identity).unwrap());
-        let cited =
-            "Payroll Plus costs £1,200 a year. Harbour Bank and Acme Foods have used it since 2019, at 4.5 stars.";
+        let cited = "Payroll Plus costs £1,200 a year. Harbour Bank and Acme Foods have used it since 2019, at 4.5 stars. \
+                     It moved on 3 June 2020 with 12 staff, and again on 2021-12-03.";
         for (statement, grounded) in [
             ("Northwind Advisory Ltd sells Payroll Plus for £1200 a year.", true),
             ("It has served Harbour Bank since 2019.", true),
@@ -125,6 +128,10 @@ mod tests {
             ("Globex is its main rival.", false),
             ("Northwind Advisory Capital owns it.", false),
             ("It has forty staff.", false),
+            ("Its staff has doubled since then.", false),
+            ("It moved in June 2020.", true),
+            ("It moved on 12 June 2020.", false),
+            ("It moved again on 2021-03-12.", false),
             ("It was set up in March 2019.", false),
             ("Its prices are at example.org/prices today.", false),
             ("Its VAT number is 2019.", false),

@@ -7,17 +7,14 @@ use super::not_found::{self, Area};
 
 pub fn document(findings: &Findings) -> Document {
     let position = &findings.facts.positioning;
+    // The offer document has the pitch. It stands here too only when the site says nothing else about itself.
+    let pitch = position.pitch.iter().take(2).filter(|_| position.story.is_empty() && position.strengths.is_empty());
     let places = (!position.markets.is_empty())
         .then(|| Line::new("Sectors and places that it names: ").listing(&position.markets));
     Document {
         title: format!("{}: market position and competitors", findings.name()),
         sections: vec![
-            Section::new(
-                "How it positions itself",
-                Form::Paragraphs,
-                2,
-                position.pitch.iter().take(2).map(Line::saying),
-            ),
+            Section::new("How it positions itself", Form::Paragraphs, 2, pitch.map(Line::saying)),
             Section::new("Its own account", Form::Paragraphs, 2, position.story.iter().map(Line::saying)),
             Section::new("Strengths that it claims", Form::List, 4, position.strengths.iter().map(Line::saying)),
             Section::new(

@@ -165,15 +165,25 @@ fn section<'a>(
     also_missing: Vec<String>,
     gaps: impl Iterator<Item = &'a Gap>,
 ) -> String {
-    let is_hidden = |sought: &&Sought| {
-        let hides = |gap: &Gap| gap.missed == sought.place || gap.missed == Missed::Page(Some(Topic::Home));
-        findings.evidence.gaps.iter().any(hides)
-    };
-    let (hidden, missing): (Vec<_>, Vec<_>) = sought.iter().filter(|sought| !sought.is_found).partition(is_hidden);
-    let missing: Vec<_> = missing.iter().map(|sought| sought.name.to_owned()).chain(also_missing).collect();
-    let hidden = hidden.iter().map(|sought| format!("{} could not be checked.", sought.name));
-    let gaps = distinct(gaps.map(|gap| escape(&gap.describe())), String::clone);
-    let unchecked: Vec<_> = hidden.chain(gaps.into_iter().take(MAX_GAPS)).collect();
+    let (mut missing, mut unchecked, mut explained) = (Vec::new(), Vec::new(), Vec::new());
+    for sought in sought.iter().filter(|sought| !sought.is_found) {
+        let hides = |gap: &&Gap| gap.missed == sought.place || gap.missed == Missed::Page(Some(Topic::Home));
+        let cause = findings.evidence.gaps.iter().find(hides).map(|gap| match gap.missed {
+            Missed::Search => {
+                explained.push(gap);
+                escape(gap.reason.trim_end_matches('.'))
+            }
+            Missed::Page(topic) => format!("the {} was not read", Topic::page_name(topic)),
+            Missed::Scripts | Missed::Registry(_) => "the register was not read".to_owned(),
+        });
+        match cause {
+            Some(cause) => unchecked.push(format!("{} could not be checked: {cause}.", sought.name)),
+            None => missing.push(sought.name.to_owned()),
+        }
+    }
+    missing.extend(also_missing);
+    let gaps = gaps.filter(|gap| !explained.contains(gap)).map(|gap| escape(&gap.describe()));
+    unchecked.extend(distinct(gaps, String::clone).into_iter().take(MAX_GAPS));
 
     let mut markdown = String::from("## Not found\n");
     for (lead, items) in

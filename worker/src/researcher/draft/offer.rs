@@ -48,7 +48,7 @@ pub fn document(findings: &Findings) -> Document {
     }
 }
 
-/// The lesser names that the document does not have yet. Beside a full list, only the likely ones are worth reading.
+/// The lesser names that the document does not have yet. The fuller the list, the surer they must be.
 fn mentions(listed: &[&Offering], others: Vec<&Offering>, prices: &[Price]) -> Vec<Line> {
     let described = listed.iter().flat_map(|offering| [&offering.name].into_iter().chain(&offering.description));
     let said: Vec<_> = described
@@ -56,10 +56,14 @@ fn mentions(listed: &[&Offering], others: Vec<&Offering>, prices: &[Price]) -> V
         .chain(prices.iter().map(|price| &price.claim.label))
         .map(|text| key(text))
         .collect();
-    let is_full = listed.iter().filter(|offering| offering.is_sure()).count() >= 4;
+    let is_worth_naming = |other: &Offering| match listed.iter().filter(|offering| offering.is_sure()).count() {
+        5.. => other.is_within_offer(),
+        3.. => other.is_likely(),
+        _ => true,
+    };
     let is_variant =
         |other: &Offering| listed.iter().chain(&others).any(|first| first.is_sure() && other.is_variant_of(first));
-    let others = others.iter().filter(|other| (!is_full || other.is_likely()) && !is_variant(other));
+    let others = others.iter().filter(|other| is_worth_naming(other) && !is_variant(other));
     let new =
         others.filter(|other| other.is_sure() || !said.iter().any(|said| has_phrase(said, &key(&other.name.value))));
     new.take(MAX_MENTIONS).map(|other| Line::name(&other.name)).collect()

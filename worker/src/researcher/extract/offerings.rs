@@ -16,6 +16,8 @@ use crate::researcher::parse::{Kind, Zone};
 const SURE: u32 = 60;
 /// From this score on, it is at least the title of something that the site puts forward.
 const LIKELY: u32 = 32;
+/// From this score on, it stands somewhere inside the offer, and not merely on the site.
+const WITHIN_OFFER: u32 = 45;
 /// From this score on, it has a card of its own in the offer, and is more than an entry in a menu.
 const FEATURED: u32 = 70;
 /// From this score on, it is at least an entry in the menu of the offer.
@@ -72,6 +74,10 @@ impl Offering {
     pub fn is_variant_of(&self, other: &Self) -> bool {
         let (own, other) = (key(&self.name.value), key(&other.name.value));
         self.score < IN_MENU && other.contains(' ') && own.starts_with(&format!("{other} "))
+    }
+
+    pub fn is_within_offer(&self) -> bool {
+        self.score >= WITHIN_OFFER
     }
 
     pub fn is_likely(&self) -> bool {
@@ -210,7 +216,7 @@ fn lists(page: &Page) -> Vec<Offering> {
                 75
             }
             Some(Topic::Offer) if is_home && under_label => 48,
-            Some(Topic::Offer) if is_home => 34,
+            Some(Topic::Offer) if is_home => WITHIN_OFFER,
             Some(Topic::Offer) | None if is_overview => {
                 if under_label {
                     46

@@ -8,7 +8,7 @@ use crate::researcher::business::Business;
 use crate::researcher::evidence::{Claim, Evidence, Quote};
 use crate::researcher::language::names::{firms, same_person};
 use crate::researcher::language::pattern::Pattern;
-use crate::researcher::language::text::{trim_marks, word_count};
+use crate::researcher::language::text::{key, trim_marks, word_count};
 use crate::researcher::language::topic::Topic;
 use crate::researcher::page::Page;
 use crate::researcher::parse::{Kind, Zone};
@@ -47,10 +47,17 @@ pub fn find(evidence: &Evidence) -> Vec<Claim> {
     }
     let mut officers: Vec<Claim> = Vec::new();
     for claim in found {
-        if !officers.iter().any(|known| same_person(&known.value, &claim.value)) && officers.len() < MAX_OFFICERS {
-            officers.push(claim);
+        match officers.iter_mut().find(|known| same_person(&known.value, &claim.value)) {
+            Some(known) if known.quotes.len() > 1 || key(&known.label).contains(&key(&claim.label)) => {}
+            Some(known) if key(&claim.label).contains(&key(&known.label)) => *known = claim,
+            Some(known) => {
+                known.label = format!("{}; {}", known.label, claim.label);
+                known.quotes.extend(claim.quotes);
+            }
+            None => officers.push(claim),
         }
     }
+    officers.truncate(MAX_OFFICERS);
     officers
 }
 

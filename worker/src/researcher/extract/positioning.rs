@@ -22,8 +22,9 @@ static SERVES: Pattern = Pattern::new(
 );
 /// A question, or a caption whose subject is a picture or the next line.
 static UNFINISHED: Pattern = Pattern::new(r"(?i)\?$|\b(?:by|for|to|of|in|your|our|the|and|with|von|par|door)$");
+static DENIES: Pattern = Pattern::new(r"(?i)\b(?:not|never|no longer|nicht|kein\w*|pas|niet|geen|non)\b|n't\b");
 static CREDENTIAL: Pattern = Pattern::new(
-    r"(?i)\b(?:iso[ /]?(?:iec )?\d{4,5}|soc ?2|certified|accredited|award(?:ed|s|-winning)|licen[sc]ed (?:and|&) insured|
+    r"(?i)\b(?:iso[ /]?(?:iec )?\d{4,5}|soc ?2|certified|accredited|regulated by|award(?:ed|s|-winning)|licen[sc]ed (?:and|&) insured|
     fully (?:insured|licen[sc]ed)|(?:gold|silver|official|authori[sz]ed) partner|patented|\w*zertifiziert\w*|meisterbetrieb|
     certifiee?s?|agreee?s?|qualiopi|qualibat|gecertificeerde?|erkende?|certificat[ao]|certificad[ao])\b",
 );
@@ -45,6 +46,7 @@ pub struct Positioning {
 impl Positioning {
     pub fn of(evidence: &Evidence) -> Self {
         let portraits = || evidence.pages_on(SELF_PORTRAITS);
+        let credentials = sentences_with(portraits(), &CREDENTIAL, 8).into_iter();
         let mut said = Said::default();
         Self {
             pitch: said.keep_new(pitch(evidence), 5),
@@ -53,7 +55,7 @@ impl Positioning {
             strengths: said.keep_new(strengths(evidence), 6),
             audience: said.keep_new(sentences_with(portraits(), &SERVES, 8), 3),
             markets: said.keep_new(markets(evidence), 14),
-            credentials: said.keep_new(sentences_with(portraits(), &CREDENTIAL, 8), 4),
+            credentials: said.keep_new(credentials.filter(|claim| !DENIES.is_in(&claim.value)), 4),
         }
     }
 }
@@ -109,7 +111,7 @@ fn pitch(evidence: &Evidence) -> Vec<Claim> {
         }
         let description = page.content.description.as_ref().filter(|(_, text)| word_count(text) > 3 && !is_noise(text));
         found.extend(description.map(|(name, text)| field(page, name, clip(text, LEAD_WORDS))));
-        found.extend(title.filter(|title| word_count(&title.value) >= 4 || found.is_empty()));
+        found.extend(title.filter(|_| found.len() < 2).map(|title| Claim { label: "Page title".into(), ..title }));
     }
     if found.len() < 2 {
         let in_data = own_things(evidence).filter_map(|(page, _, thing)| {

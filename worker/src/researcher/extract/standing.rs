@@ -12,11 +12,18 @@ use crate::researcher::parse::Zone;
 
 pub const FOUNDED: &str = "Founded";
 pub const INCORPORATED: &str = "Incorporated";
+const TRADING_NAME: &str = "Trading name";
 const SINCE: &str = "In business since";
 pub const BEGINNINGS: [&str; 3] = [INCORPORATED, FOUNDED, SINCE];
 
 /// The value of each is its group.
-static STATEMENTS: [(&str, Pattern); 6] = [
+static STATEMENTS: [(&str, Pattern); 7] = [
+    (
+        TRADING_NAME,
+        Pattern::new(
+            r#"\b(?i:trading as|t/a|d/b/a|dba|doing business as|handelsnaam:|nom commercial ?:) "?([A-Z][\w&'-]*(?: [A-Z&][\w&'-]*){0,4})"#,
+        ),
+    ),
     (
         INCORPORATED,
         Pattern::new(
@@ -68,6 +75,8 @@ static SPEAKS_OF_A_PERSON: Pattern =
 pub fn find(evidence: &Evidence) -> Vec<Claim> {
     let mut found: Vec<_> = evidence.pages_on(IDENTITY_PAGES).flat_map(|page| on_page(page, evidence)).collect();
     for (page, _, thing) in own_things(evidence) {
+        let name = thing.get("name").filter(|name| !evidence.business.is_named(name) && word_count(name) <= 4);
+        found.extend(name.map(|name| Claim::new(TRADING_NAME, name, Quote::field(page.source, "name", name))));
         let date = thing.get("foundingDate");
         found.extend(date.map(|date| Claim::new(FOUNDED, date, Quote::field(page.source, "foundingDate", date))));
     }

@@ -13,6 +13,7 @@ use crate::researcher::page::Page;
 use crate::researcher::parse::{Kind, Thing, Zone};
 
 use super::IDENTITY_PAGES;
+use super::identifiers::has_long_number;
 
 /// How many lines above a value its owner may be named.
 const REACH: usize = 10;
@@ -227,6 +228,12 @@ pub fn parts_of<'a>(page: &'a Page, index: usize, properties: &'a [&str]) -> imp
     page.content.things.iter().filter(move |thing| thing.within.as_ref().is_some_and(is_part))
 }
 
+/// The sentence around a name, if it is short and has no other firm's name or number.
+fn in_context(text: &str, at: usize) -> Option<&str> {
+    let sentence = &text[sentences(text).into_iter().find(|sentence| sentence.contains(&at))?];
+    (word_count(sentence) <= 30 && forms(sentence).len() == 1 && !has_long_number(sentence)).then_some(sentence)
+}
+
 /// The firm behind the site: the owner's legal name where the site has it, or else the firm that the site names.
 pub fn stated_name(evidence: &Evidence) -> Option<Claim> {
     let business = &evidence.business;
@@ -239,7 +246,11 @@ pub fn stated_name(evidence: &Evidence) -> Option<Claim> {
                     continue;
                 }
                 let name = &block.text[own_start.unwrap_or(firm.name.start)..firm.name.end];
-                let claim = Claim::new("Legal name", name, page.quote(index, name));
+                let claim = Claim::new(
+                    "Legal name",
+                    name,
+                    page.quote(index, in_context(&block.text, firm.form_start).unwrap_or(name)),
+                );
                 if Name::new(name).agrees_with(&business.legal_name) {
                     return Some(claim);
                 }

@@ -60,7 +60,7 @@ pub enum Kind {
     /// A table cell and its column.
     Cell(u8),
     Quotation,
-    /// Buttons, form fields, pop-ups, code samples and struck-out text.
+    /// Buttons, form fields, pop-ups, code samples, and hidden or struck-out text.
     Inert,
 }
 

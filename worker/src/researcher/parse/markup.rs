@@ -18,6 +18,8 @@ pub struct Markup {
     /// Its id and classes, in lower case.
     pub label: String,
     role: String,
+    /// A single line that its own style hides. A hidden container may be a tab that a click opens.
+    is_hidden_line: bool,
 }
 
 impl Markup {
@@ -27,7 +29,14 @@ impl Markup {
         let named = !["html", "body", "main"].contains(&tag.as_str());
         let label =
             if named { format!("{} {}", node.attr_or("id", ""), node.attr_or("class", "")) } else { String::new() };
-        Self { tag, label: label.trim().to_ascii_lowercase(), role: node.attr_or("role", "").to_string() }
+        let is_hidden = node.has_attr("hidden") || node.attr_or("style", "").replace(' ', "").contains("display:none");
+        let is_hidden_line = is_hidden && node.has_only_text();
+        Self {
+            tag,
+            label: label.trim().to_ascii_lowercase(),
+            role: node.attr_or("role", "").to_string(),
+            is_hidden_line,
+        }
     }
 
     pub fn is(&self, tags: &[&str]) -> bool {
@@ -64,6 +73,7 @@ impl Markup {
     /// The kind of what it holds, given the kind that it stands in.
     pub fn kind(&self, outer: Kind, column: u8) -> Kind {
         match (self.tag.as_bytes(), outer) {
+            _ if self.is_hidden_line && !matches!(outer, Kind::Heading(_)) => Kind::Inert,
             ([b'h', level @ b'1'..=b'6'], _) => Kind::Heading(level - b'0'),
             (_, Kind::Heading(_) | Kind::Inert) => outer,
             _ if self.is(&["button", "select", "textarea", "label", "pre", "del", "s", "strike"]) => Kind::Inert,
