@@ -3,12 +3,31 @@
 use std::borrow::Cow;
 use std::fmt::Display;
 use std::ops::RangeInclusive;
+use std::sync::LazyLock;
 
+use regex::{Captures, Regex};
+use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
+use super::decimal::is_long_number;
 use super::model::{Column, Table};
 use super::refusal::Refusal;
 use super::value::{Cell, Type};
+
+/// Parses a call's JSON. A number that a double would change becomes the string of its digits, which is how such
+/// numbers travel anyway.
+pub fn read_json<T: DeserializeOwned>(text: &str) -> serde_json::Result<T> {
+    static SUSPECT: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"[:,\[][ \t\r\n]*-?(?:[0-9.]{16}|[0-9.]+[eE])").expect("a pattern"));
+    static TOKEN: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r#""(?:[^"\\]|\\.)*"|-?[0-9][0-9.eE+-]*"#).expect("a pattern"));
+    if !SUSPECT.is_match(text) {
+        return crate::json::parse(text);
+    }
+    let exact =
+        |token: &Captures| if is_long_number(&token[0]) { format!("\"{}\"", &token[0]) } else { token[0].to_owned() };
+    crate::json::parse(&TOKEN.replace_all(text, exact))
+}
 
 /// A part of the arguments and the way to it, such as `query.where[0].value`.
 pub(super) struct Part {
@@ -63,7 +82,7 @@ impl Part {
     /// Some clients send an object or an array as a string of JSON.
     fn unwrapped(&mut self) -> Value {
         match self.value.take() {
-            Value::String(text) => serde_json::from_str(&text).unwrap_or_default(),
+            Value::String(text) => read_json(&text).unwrap_or_default(),
             value => value,
         }
     }

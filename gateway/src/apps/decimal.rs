@@ -1,5 +1,8 @@
 //! Exact decimal numbers. Sasha only carries them: PostgreSQL does the arithmetic.
 
+/// Spelling a number out takes a byte for each step of its exponent.
+const MAX_EXPONENT: u16 = 1000;
+
 /// A number in its one plain spelling: no exponent, no plus sign and no needless zero.
 #[derive(Clone, Debug, PartialEq)]
 pub(super) struct Decimal(String);
@@ -7,7 +10,9 @@ pub(super) struct Decimal(String);
 impl Decimal {
     pub fn parse(text: &str) -> Option<Self> {
         let (mantissa, exponent) = match text.split_once(['e', 'E']) {
-            Some((mantissa, exponent)) => (mantissa, exponent.parse::<i16>().ok()?),
+            Some((mantissa, exponent)) => {
+                (mantissa, exponent.parse::<i16>().ok().filter(|it| it.unsigned_abs() <= MAX_EXPONENT)?)
+            }
             None => (text, 0),
         };
         let sign = if mantissa.starts_with('-') { "-" } else { "" };
@@ -37,6 +42,11 @@ impl Decimal {
 /// Whether a client that reads this plain spelling into a double writes the same number back.
 pub(super) fn survives_double(plain: &str) -> bool {
     plain.len() <= f64::DIGITS as usize || plain.parse::<f64>().is_ok_and(|double| double.to_string() == plain)
+}
+
+/// Whether this is a number, and one that a double would change.
+pub(super) fn is_long_number(text: &str) -> bool {
+    Decimal::parse(text).is_some_and(|number| !survives_double(number.as_str()))
 }
 
 #[cfg(test)]

@@ -29,6 +29,14 @@ pub struct ValueChange {
 }
 
 impl Effect {
+    pub(super) fn abridge(&mut self) {
+        for value in self.values.iter_mut().flat_map(|change| [&mut change.before, &mut change.after]) {
+            if let Some(short) = value.as_str().map_or_else(|| cut_short(&value.to_string()), cut_short) {
+                *value = short.into();
+            }
+        }
+    }
+
     pub fn heading(&self) -> String {
         let table = &self.table;
         let shared = if self.shared { " (shared with everyone who uses the app)" } else { "" };
@@ -58,8 +66,14 @@ pub(super) fn question(app_name: &str, effects: &[Effect]) -> String {
 
 fn shown(value: &Value) -> String {
     let json = value.to_string();
-    match json.char_indices().nth(MAX_SHOWN_CHARS) {
-        Some((end, _)) => format!("{}… and {} more characters", &json[..end], json[end..].chars().count()),
-        None => json,
-    }
+    // JSON leaves these as they are, and they would break the line or turn it round.
+    let steers = |it| matches!(it, '\u{85}' | '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    let escaped = |it: char| if steers(it) { format!("\\u{:04x}", u32::from(it)) } else { it.to_string() };
+    cut_short(&json).unwrap_or(json).chars().map(escaped).collect()
+}
+
+/// `None` for a text that is short enough.
+fn cut_short(text: &str) -> Option<String> {
+    let (end, _) = text.char_indices().nth(MAX_SHOWN_CHARS)?;
+    Some(format!("{}… and {} more characters", &text[..end], text[end..].chars().count()))
 }

@@ -3,6 +3,7 @@
 use serde_json::{Map, Value};
 use sha2::{Digest, Sha256};
 
+use super::arguments::read_json;
 use super::refusal::Refusal;
 use super::tables::limits::KEY_CHARS;
 
@@ -30,7 +31,7 @@ impl Key {
             }
         };
         for value in arguments.values_mut() {
-            if let Some(object @ Value::Object(_)) = value.as_str().and_then(|text| serde_json::from_str(text).ok()) {
+            if let Some(object @ Value::Object(_)) = value.as_str().and_then(|text| read_json(text).ok()) {
                 *value = object;
             }
             value.sort_all_objects();

@@ -31,6 +31,7 @@ use std::time::Duration;
 use serde_json::{Map, Value};
 
 pub use self::approval::{Consent, Outcome};
+pub use self::arguments::read_json;
 pub use self::effect::{Effect, ValueChange};
 pub use self::grants::{Grant, Installed, grant, installed};
 pub use self::model::{Action, App, AppTool, Column, Operation, Table, VERSION};

@@ -200,6 +200,15 @@ impl Table {
         index.keys.iter().take_while(|key| key.sql != quote(ID)).filter(move |key| Some(&key.sql) != owner.as_ref())
     }
 
+    /// The keys of each index, as SQL.
+    pub(super) fn indexed_keys(&self) -> impl Iterator<Item = Vec<&str>> {
+        let of_rules = self.rules.iter().filter_map(|rule| match &rule.kind {
+            RuleKind::Unique { keys, .. } => Some(keys.iter().map(String::as_str).collect()),
+            _ => None,
+        });
+        self.indexes.iter().map(|index| index.keys.iter().map(|key| key.sql.as_str()).collect()).chain(of_rules)
+    }
+
     /// The columns that people add up. Declared indexes carry them along, so that a total need not read the rows.
     pub(super) fn amounts(&self) -> impl Iterator<Item = &Column> {
         let refers = |column: &Column| {

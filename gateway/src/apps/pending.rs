@@ -16,8 +16,9 @@ use crate::error::Fault;
 /// Notified when a change starts to wait.
 pub const TOPIC: &str = "pending-changes";
 
-/// For each person. Past it the oldest make way, so that a client in a loop cannot fill the database.
+/// For each person. Past these the oldest make way, so that a client in a loop cannot fill the database.
 const MAX_KEPT: i64 = 1000;
+const MAX_KEPT_BYTES: i64 = 16 << 20;
 
 #[derive(sqlx::FromRow)]
 pub struct PendingChange {
@@ -59,9 +60,11 @@ async fn fetch(db: &Db, caller: &Caller, only: Option<Uuid>) -> Result<Vec<Pendi
     Ok(sqlx::query_as(sql).bind(caller.person_id).bind(only).fetch_all(db).await?)
 }
 
-/// In the order in which they were asked for.
+/// In the order in which they were asked for, with long values cut short. `show` has them whole.
 pub async fn list(db: &Db, caller: &Caller) -> Result<Vec<PendingChange>> {
-    fetch(db, caller, None).await
+    let mut changes = fetch(db, caller, None).await?;
+    changes.iter_mut().flat_map(|change| &mut change.effects).for_each(Effect::abridge);
+    Ok(changes)
 }
 
 pub async fn show(db: &Db, caller: &Caller, id: Uuid) -> Result<PendingChange> {
@@ -123,9 +126,13 @@ pub(super) async fn keep(db: &Db, request: &Request<'_>, arguments: &str, plan: 
     let id = query.bind(json!(plan.effects).to_string()).bind(plan.terms.to_text()).fetch_one(db).await?;
     if id == fresh {
         let sql = "DELETE FROM app_pending_changes WHERE id IN (
-                       SELECT id FROM app_pending_changes WHERE person_id = $1 ORDER BY asked_at DESC OFFSET $2
+                       SELECT id FROM (
+                           SELECT id, row_number() OVER newest AS place,
+                               sum(octet_length(arguments) + octet_length(effects)) OVER newest AS bytes
+                           FROM app_pending_changes WHERE person_id = $1 WINDOW newest AS (ORDER BY asked_at DESC, id)
+                       ) kept WHERE place > $2 OR (place > 1 AND bytes > $3)
                    )";
-        sqlx::query(sql).bind(request.caller.person_id).bind(MAX_KEPT).execute(db).await?;
+        sqlx::query(sql).bind(request.caller.person_id).bind(MAX_KEPT).bind(MAX_KEPT_BYTES).execute(db).await?;
         db::notify(db, TOPIC).await?;
     }
     Ok(id)

@@ -167,7 +167,7 @@ pub(super) fn explain(error: sqlx::Error) -> Error<Refusal> {
         "40001" | "40P01" => Refusal::Contended.into(),
         // The app was removed or replaced, and PostgreSQL missed the table before it came to the guard.
         "42P01" | "42703" | "42883" | "42804" => Fault::StaleAuthority.into(),
-        "54000" => Refusal::Unworkable("one is too long for an index, which takes about 2,700 bytes".into()).into(),
+        "54000" => Refusal::Unworkable("together they are too long for an index".into()).into(),
         code if code.starts_with("22") => Refusal::Unworkable(cause.message().to_owned()).into(),
         _ => error.into(),
     }

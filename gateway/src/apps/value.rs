@@ -6,6 +6,7 @@ use chrono::{DateTime, Datelike, NaiveDate, NaiveDateTime, NaiveTime, SecondsFor
 use serde::{Serialize, Serializer};
 use serde_json::Value;
 
+use super::arguments::read_json;
 use super::decimal::{Decimal, survives_double};
 
 const MAX_VALUE_BYTES: usize = 1 << 20;
@@ -128,7 +129,7 @@ impl Cell {
             Type::Boolean => text.parse().ok().map(Self::Boolean),
             Type::Date => date(text).map(Self::Date),
             Type::Timestamp => timestamp(text).map(Self::Timestamp),
-            Type::Json => return Self::from_json(kind, &serde_json::from_str(text).map_err(|_| Misfit::Type(kind))?),
+            Type::Json => return Self::from_json(kind, &read_json(text).map_err(|_| Misfit::Type(kind))?),
         };
         cell.ok_or(Misfit::Type(kind))
     }

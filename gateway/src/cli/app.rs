@@ -59,6 +59,9 @@ pub struct Import {
     /// The worksheet, where several fit
     #[arg(long, value_name = "NAME")]
     sheet: Option<String>,
+    /// Import rows that look like totals, too
+    #[arg(long)]
+    keep_totals: bool,
 }
 
 impl Command {
@@ -126,13 +129,13 @@ async fn list(db: &Db) -> anyhow::Result<Report> {
 
 impl Import {
     async fn run(self, db: &Db) -> anyhow::Result<Report> {
-        let Self { app, table, file, owner, dates, decimal, sheet } = self;
+        let Self { app, table, file, owner, dates, decimal, sheet, keep_totals } = self;
         let owner = match owner {
             Some(email) => Some(people::by_email(db, &email).await?.id),
             None => None,
         };
         let progress = ProgressBar::no_length().with_style(ProgressStyle::with_template("{spinner} {human_pos} rows")?);
-        let options = ImportOptions { file: file.clone(), owner, dates, decimal, sheet };
+        let options = ImportOptions { file: file.clone(), owner, dates, decimal, sheet, keep_totals };
         let outcome = transfer::import(db, &app, &table, options, |rows| {
             // Without a terminal there is no bar, and a log gets a line now and then.
             if progress.is_hidden() && rows / 50_000 > progress.position() / 50_000 {

@@ -79,7 +79,7 @@ struct Confirmation {
 
 /// Answers with the tool's `result`, and with a `question` for the person if that result asks for confirmation.
 pub async fn call(visit: Visit, Path(id): Path<String>, Form(call): Form<Call>) -> Page {
-    let mut arguments: Map<String, Value> = crate::json::parse(&call.arguments).map_err(Problem::invalid)?;
+    let mut arguments: Map<String, Value> = apps::read_json(&call.arguments).map_err(Problem::invalid)?;
     // Only the host page's own field can approve.
     arguments.remove("confirmationToken");
     arguments.extend(call.confirmation_token.map(|token| ("confirmationToken".to_owned(), token.into())));

@@ -45,6 +45,8 @@ async fn log_time_applies_the_apps_rule() {
             format!("APP_INPUT_INVALID {field}")
         );
     }
+    let too_long = ann.error("log_time", keyed(json!({ "input": entry(9007199254740993_i64) }))).await;
+    assert!(too_long["message"].as_str().unwrap().contains("more digits than JavaScript keeps"));
     assert_eq!(ann.rows("entries").await.len(), 1);
     let bob = User::granted(&sasha, "timesheet", "bob").await;
     assert_eq!(bob.call("log_time", keyed(json!({ "input": entry(20) }))).await["result"]["dayTotal"], 20);

@@ -50,6 +50,16 @@ async fn a_link_never_approves_other_effects_than_it_showed() {
 }
 
 #[tokio::test]
+async fn a_long_value_is_cut_short_in_the_list_and_whole_on_its_own_page() {
+    let (sasha, ann) = start(&example("timesheet")).await;
+    let (browser, note) = (Browser::sign_in(&sasha, &ann.client).await, "x".repeat(2500));
+    let call = creating(with(entry(1), json!({ "note": note })));
+    let path = link(&ann.without_forms().await, "entries__create", &call).await;
+    assert!(browser.open("/changes").await.shows("x… and 500 more characters"));
+    assert!(browser.open(&path).await.shows(&note));
+}
+
+#[tokio::test]
 async fn a_confirmation_token_is_for_the_browser_that_got_it() {
     let (sasha, ann) = start(&example("timesheet")).await;
     let browser = Browser::sign_in(&sasha, &ann.client).await;

@@ -11,7 +11,7 @@ async fn the_person_sees_the_effects_and_decides_on_both_protocol_generations() 
     for version in [MODERN, LEGACY, "2025-06-18"] {
         let row = ann.create("entries", entry(8)).await;
         let (client, tool) = (ann.client.speaking(version, true).await, ann.tool("entries__update"));
-        let arguments = updating(&row, json!({ "hours": 7, "note": "one\ntwo" }));
+        let arguments = updating(&row, json!({ "hours": 7, "note": "one\n\u{202e}two" }));
         for action in ["decline", "cancel"] {
             let error = unpack(client.answering(&tool, arguments.clone(), action).await.1).unwrap_err();
             assert_eq!(error["code"], "APP_CONFIRMATION_DECLINED");
@@ -21,7 +21,8 @@ async fn the_person_sees_the_effects_and_decides_on_both_protocol_generations() 
             assert_eq!(ann.call("entries__get", json!({ "id": row["id"] })).await["row"], row);
         }
         let (question, result) = client.answering(&tool, arguments, "accept").await;
-        let effects = format!("Change row {} of entries\n  hours: 8 → 7\n  note: null → \"one\\ntwo\"", row["id"]);
+        let effects =
+            format!("Change row {} of entries\n  hours: 8 → 7\n  note: null → \"one\\n\\u202etwo\"", row["id"]);
         assert_eq!(question, format!("Approve this change in the app Timesheet?\n\n{effects}"));
         assert_eq!(unpack(result).unwrap()["row"]["hours"], 7);
     }
@@ -94,6 +95,9 @@ async fn waiting_changes_are_capped_and_old_keys_forgotten() {
     sasha.database.execute(copies).await;
     plain.error("entries__create", creating(entry(2))).await;
     assert_eq!(connection.fetch_all("SELECT FROM app_pending_changes").await.unwrap().len(), 1000);
+    sasha.database.execute("UPDATE app_pending_changes SET arguments = repeat('x', 20000)").await;
+    plain.error("entries__create", creating(entry(3))).await;
+    assert!((800..840).contains(&connection.fetch_all("SELECT FROM app_pending_changes").await.unwrap().len()));
 
     let [old, recent] = ["old", "recent"].map(|key| json!({ "values": entry(1), "idempotencyKey": key }));
     ann.call("entries__create", old.clone()).await;

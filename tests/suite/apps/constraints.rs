@@ -6,13 +6,20 @@ use super::*;
 async fn checks_sizes_and_defaults_hold() {
     let package = Package::of_columns(
         "code varchar(3), price numeric(4, 2), low integer DEFAULT 1, high integer, done boolean DEFAULT 0 CHECK (done IN (0, 1)),
+         share real CHECK (round(share, 1) = share),
          made timestamp NOT NULL DEFAULT now(), CHECK (low <= high), CHECK (100 / low > 0)",
     );
     let (_sasha, ann) = start(package.path()).await;
     let row = ann.create("t", json!({ "code": "été", "price": 99.99, "high": 5 })).await;
     assert_eq!((&row["id"], &row["low"], &row["done"]), (&json!(1), &json!(1), &json!(false)));
     assert!(row["made"].as_str().unwrap().ends_with('Z'));
-    for (name, value) in [("code", json!("four")), ("price", json!(100)), ("price", json!(1.005)), ("high", json!(0))] {
+    for (name, value) in [
+        ("code", json!("four")),
+        ("price", json!(100)),
+        ("price", json!(1.005)),
+        ("high", json!(0)),
+        ("share", json!(0.25)),
+    ] {
         let expected = format!("APP_INPUT_INVALID {name}");
         assert_eq!(ann.refusal("t__create", creating(json!({ name: value }))).await, expected);
         assert_eq!(ann.refusal("t__update", updating(&row, json!({ name: value }))).await, expected);

@@ -94,6 +94,12 @@ async fn numeric_digits_and_sums_are_exact() {
         str::from_utf8(request.body().unwrap().as_bytes().unwrap()).unwrap().replace("\"N\"", "12345678901234567.89");
     *request.body_mut() = Some(body.into());
     assert!(http.execute(request).await.unwrap().text().await.unwrap().contains("12345678901234567.89"));
+
+    let long = ann.create("t", json!(r#"{"n": 12345678901234567.89}"#)).await;
+    assert_eq!(long["n"], "12345678901234567.89");
+    ann.create("t", json!({ "n": 12345678901234568_i64 })).await;
+    let conditions = r#"[{"field": "n", "operator": "eq", "value": 12345678901234567.89}]"#;
+    assert_eq!(ann.query("t", json!({ "where": conditions })).await, [long]);
 }
 
 #[tokio::test]
@@ -105,6 +111,7 @@ async fn text_operators_ignore_case_and_take_wildcards_literally() {
         ("contains", "0%", json!(["100%"])),
         ("contains", "\\", json!(["C:\\dir"])),
         ("starts-with", "éco", json!(["ÉCOLE"])),
+        ("contains", "e\u{301}c", json!(["ÉCOLE"])),
         ("starts-with", "b", json!([])),
     ];
     for (operator, text, expected) in cases {
@@ -222,6 +229,7 @@ async fn a_bad_change_is_refused_before_anyone_is_asked() {
         (json!({ "rate": 9 }), "APP_FIELD_UNDECLARED rate"),
         (json!({ "hours": "many" }), "APP_INPUT_INVALID hours"),
         (json!({ "hours": 25 }), "APP_INPUT_INVALID hours"),
+        (json!({ "project": "x".repeat(2501) }), "APP_INPUT_INVALID project"),
         (json!({ "project": null }), "APP_INPUT_INVALID project"),
         (json!({ "note": "a\0b" }), "APP_INPUT_INVALID note"),
     ];

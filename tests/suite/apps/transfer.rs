@@ -64,7 +64,7 @@ async fn what_could_be_read_two_ways_is_refused_until_told() {
 async fn a_bad_file_names_the_place_and_imports_nothing() {
     let (sasha, ann) = start(Package::of_columns(COLUMNS).path()).await;
     let late_fault = format!("name,amount\n{}B,-1\nC,1\n", "A,1\n".repeat(6000));
-    let cases: [(&[u8], &str); 13] = [
+    let cases: [(&[u8], &str); 16] = [
         (b"name,amount\nA,1\n\nB,lots\n", "row 4, column amount: it must be a number"),
         (b"name,amount\r\n\"A\nA\",1\r\n\r\nB,lots\r\n", "row 4, column amount"),
         (late_fault.as_bytes(), "row 6002, column amount: it must satisfy amount >= 0"),
@@ -74,6 +74,9 @@ async fn a_bad_file_names_the_place_and_imports_nothing() {
         (b"name,amount\nA,1,5\n", "row 2 has 3 cells"),
         (b"amount,name\n1,\"A\n2,B\n", "row 2 opens a quotation mark"),
         (b"name,amount\nA,1\nTotal,1\n", "row 3 looks like a row of totals"),
+        (b"name,amount\nA,1\nSumme,1\nB,2\n", "row 3 looks like a row of totals"),
+        (b"name,amount\nA,1.23457E+15\n", "row 2, column amount: \"1.23457E+15\" is how a spreadsheet shortens"),
+        ("name,amount\nA,£1\nB,$2\n".as_bytes(), "row 3, column amount: \"$2\" is in another currency"),
         (b"name\nCaf\xe9\n", "row 2 is not UTF-8"),
         (b"amount\n1\n", "lacks the required column name"),
         (b"name,Name\nA,B\n", "names the column name twice"),
@@ -83,7 +86,22 @@ async fn a_bad_file_names_the_place_and_imports_nothing() {
         let error = import(&sasha, &["demo", "t"], file).await.unwrap_err();
         assert!(error.contains("nothing was imported") && error.contains(expected), "{error}");
     }
+    let workbook = format!("{}/tests/suite/apps/pitfalls.xlsx", env!("CARGO_MANIFEST_DIR"));
+    let sheets = [
+        ("Uncalculated", "row 2, column amount: the cell holds a formula with no stored result"),
+        ("Summed", "row 4 looks like a row of totals"),
+        ("Merged", "rows 2 to 3 share a merged cell"),
+    ];
+    for (sheet, expected) in sheets {
+        let error = sasha.fail(&["app", "import", "demo", "t", &workbook, "--sheet", sheet]).await;
+        assert!(error.contains(expected), "{error}");
+    }
+    assert!(sasha.fail(&["app", "import", "demo", "t", &workbook]).await.contains("Choose one with --sheet"));
     assert!(ann.rows("t").await.is_empty());
+
+    sasha.run(&["app", "import", "demo", "t", &workbook, "--sheet", "Calculated"]).await;
+    import(&sasha, &["demo", "t", "--keep-totals"], "name,amount\nTotal,\"£1,200.50\"\n").await.unwrap();
+    assert_eq!(column(&ann.rows("t").await, "amount"), json!([2, null, 1200.5]));
 }
 
 #[tokio::test]

@@ -16,6 +16,7 @@ use serde_json::{Map, Value};
 use self::session::{Finished, Session};
 use self::turns::Turn;
 use super::arguments::Object;
+use super::decimal::is_long_number;
 use super::idempotency::Key;
 use super::model::{Action, App};
 use super::refusal::{Refusal, Result, explain};
@@ -60,6 +61,10 @@ impl<'a> Run<'a> {
         if let Err(error) = action.validator.validate(&input) {
             let inside = fields_of(&error).into_iter().find(|path| !path.is_empty());
             let field = inside.map_or_else(|| "input".to_owned(), |path| format!("input.{path:.100}"));
+            if error.instance().as_str().is_some_and(is_long_number) {
+                let problem = "has more digits than JavaScript keeps. It can go only where the schema takes a string";
+                return Err(Refusal::invalid(field, problem).into());
+            }
             return Err(Refusal::invalid(field, format!("does not fit the action's schema: {}", error.masked())).into());
         }
         Ok(Self { caller, app, action, input })

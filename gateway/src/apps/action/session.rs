@@ -128,14 +128,14 @@ impl<'a> Session<'a> {
         if !action.changes_data {
             return Err(failed(format!("it called {}, and is not declared with changesData", operation.name())));
         }
-        self.changed_bytes += request.len();
-        if self.effects.len() == MAX_CHANGES || self.changed_bytes > MAX_BYTES {
-            return Err(failed(format!("it would change more than {MAX_CHANGES} rows or 4 MiB under one approval")));
-        }
         let mut change = Change::parse(target, operation, arguments)?;
         let Checked::Possible(effect) = change.check(&mut *self.tx, None).await? else {
             unreachable!("only a change with a key is remembered")
         };
+        self.changed_bytes += json!(effect).to_string().len();
+        if self.effects.len() == MAX_CHANGES || self.changed_bytes > MAX_BYTES {
+            return Err(failed(format!("it would change more than {MAX_CHANGES} rows or 4 MiB under one approval")));
+        }
         if operation == Operation::Create {
             change.id = self.chance.ids.get(self.created).filter(|(drawn_for, _)| *drawn_for == table).map(|it| it.1);
         }

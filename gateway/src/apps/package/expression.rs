@@ -120,7 +120,11 @@ impl<'a> Rewriter<'a> {
             Expr::Function(function) => match call(function) {
                 Some((name, arguments)) if FUNCTIONS.contains(&name.as_str()) => {
                     let arguments = arguments.into_iter().map(|it| self.rewrite(it)).collect::<Result<Vec<_>, _>>()?;
-                    format!("{name}({})", arguments.join(", "))
+                    match (name.as_str(), &arguments[..]) {
+                        // PostgreSQL rounds only a numeric to a number of places.
+                        ("round", [number, places]) => format!("round({number}::numeric, {places})"),
+                        _ => format!("{name}({})", arguments.join(", ")),
+                    }
                 }
                 _ => return Err(self.unsupported(expr)),
             },

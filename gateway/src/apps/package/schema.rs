@@ -6,6 +6,7 @@ use sqlparser::ast::{
     TableConstraint,
 };
 use sqlparser::dialect::{Dialect, PostgreSqlDialect, SQLiteDialect};
+use sqlparser::keywords::Keyword;
 use sqlparser::parser::{Parser, ParserError};
 use sqlparser::tokenizer::Token;
 
@@ -19,6 +20,14 @@ const MAX_COLUMNS: usize = 200;
 
 pub(super) fn flaw(line: u64, problem: impl Into<String>, remedy: impl Into<String>) -> Flaw {
     Flaw::new(SCHEMA, line, problem, remedy)
+}
+
+fn not_a_definition(line: u64) -> Flaw {
+    flaw(
+        line,
+        "this is not CREATE TABLE or CREATE INDEX",
+        "Remove it. Sasha needs no settings, and rows can be imported",
+    )
 }
 
 pub(super) fn parse(sql: &str, declared: &[Located<DeclaredTable>]) -> Result<Vec<Table>, Flaw> {
@@ -37,13 +46,7 @@ pub(super) fn parse(sql: &str, declared: &[Located<DeclaredTable>]) -> Result<Ve
                 tables.push(table);
             }
             Statement::CreateIndex(create) => index(&create, &mut tables, line)?,
-            _ => {
-                return Err(flaw(
-                    line,
-                    "this is not CREATE TABLE or CREATE INDEX",
-                    "Remove it; import rows afterwards",
-                ));
-            }
+            _ => return Err(not_a_definition(line)),
         }
     }
     if let Some(missing) = declared.iter().find(|it| tables.iter().all(|table| table.name != it.value.name)) {
@@ -78,6 +81,7 @@ fn statements(sql: &str, dialect: &dyn Dialect) -> Result<Vec<Located<Statement>
         match next.token {
             Token::EOF => return Ok(statements),
             token if !separated => return Err(flaw(line, format!("{token} is not expected here"), "Put ; before it")),
+            Token::Word(word) if word.keyword != Keyword::CREATE => return Err(not_a_definition(line)),
             _ => statements.push(Located { value: parser.parse_statement().map_err(|it| unreadable(it, line))?, line }),
         }
     }

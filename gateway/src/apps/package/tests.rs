@@ -54,6 +54,7 @@ fn a_flaw_in_the_schema_is_named_with_its_line() {
         ("a integer REFERENCES people)", "a table of this app"),
         ("a integer REFERENCES t ON DELETE CASCADE)", "nobody approved"),
         ("a text REFERENCES t)", "the same type"),
+        ("a text); PRAGMA foreign_keys=ON;", "not CREATE TABLE or CREATE INDEX"),
         ("a text); DROP TABLE t", "not CREATE TABLE or CREATE INDEX"),
         ("a text); CREATE TABLE u (id integer)", "who sees the rows of u"),
         ("a text); CREATE INDEX i ON u (a)", "no table u"),

@@ -17,6 +17,8 @@ use crate::apps::model::{Column, Fallback, ID, Operation, Table, VERSION, quote}
 use crate::apps::refusal::{Refusal, Result, explain};
 use crate::apps::value::Cell;
 
+/// A B-tree entry has 2,704 bytes, and needs some for the owner, the id and the amounts.
+const MAX_INDEXED_BYTES: usize = 2500;
 const DELETED: &str = r#"{"deleted":1}"#;
 
 pub(in crate::apps) struct Change<'a> {
@@ -207,11 +209,37 @@ fn values(table: &Table, mut part: Part) -> std::result::Result<Vec<(&Column, Ce
         }
     }
     let cells = table.columns.iter().filter_map(|column| Some((column, given.get(&column.name)?)));
-    cells
+    let cells = cells
         .map(|(column, value)| match Cell::from_json(column.kind, value) {
             Ok(Cell::Null) if !column.nullable => Err(Refusal::invalid(&column.name, "cannot be null")),
             Ok(cell) => Ok((column, cell)),
             Err(misfit) => Err(Refusal::invalid(&column.name, misfit)),
         })
-        .collect()
+        .collect::<std::result::Result<Vec<_>, _>>()?;
+    check_index_sizes(table, &cells).map(|()| cells)
+}
+
+/// PostgreSQL would refuse these only when the row is written, which is after the person was asked.
+fn check_index_sizes(table: &Table, cells: &[(&Column, Cell)]) -> std::result::Result<(), Refusal> {
+    let size = |cell: &Cell| match cell {
+        Cell::Text(text) => text.len(),
+        Cell::Json(value) => value.to_string().len(),
+        _ => 0,
+    };
+    if cells.iter().map(|(_, cell)| size(cell)).sum::<usize>() <= MAX_INDEXED_BYTES {
+        return Ok(());
+    }
+    for keys in table.indexed_keys() {
+        let mut bytes = 0;
+        for (column, cell) in
+            cells.iter().filter(|(column, _)| keys.iter().any(|key| key.contains(&quote(&column.name))))
+        {
+            bytes += size(cell);
+            if bytes > MAX_INDEXED_BYTES {
+                let problem = format!("is too long for its index, which takes {MAX_INDEXED_BYTES} bytes of a row");
+                return Err(Refusal::invalid(&column.name, problem));
+            }
+        }
+    }
+    Ok(())
 }

@@ -99,9 +99,13 @@ impl<'t> Condition<'t> {
             (Operator::Contains | Operator::StartsWith, values) => {
                 let text = values[0].to_string().replace('\\', r"\\").replace('%', r"\%").replace('_', r"\_");
                 let before = if self.operator == Operator::Contains { "%" } else { "" };
+                let pattern = statement.bind(format!("{before}{text}%"));
                 // The column's own collation is far quicker, but knows the cases of ASCII letters only.
-                let collation = if text.is_ascii() { "" } else { r#" COLLATE "und-x-icu""# };
-                return format!("{column}{collation} ILIKE {}", statement.bind(format!("{before}{text}%")));
+                return if text.is_ascii() {
+                    format!("{column} ILIKE {pattern}")
+                } else {
+                    format!(r#"normalize({column}) COLLATE "und-x-icu" ILIKE normalize({pattern})"#)
+                };
             }
             (Operator::Eq, [Cell::Null]) => return column + " IS NULL",
             (Operator::Neq, [Cell::Null]) => return column + " IS NOT NULL",

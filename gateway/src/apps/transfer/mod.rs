@@ -1,5 +1,6 @@
 //! The operator's way to move a whole table in and out, as CSV or `.xlsx`.
 
+mod cells;
 mod export;
 mod import;
 mod records;
@@ -26,6 +27,8 @@ pub struct ImportOptions {
     pub dates: Option<DateOrder>,
     pub decimal: Option<DecimalMark>,
     pub sheet: Option<String>,
+    /// Whether rows that look like totals are data.
+    pub keep_totals: bool,
 }
 
 /// The installed app, and the position of the table in it.

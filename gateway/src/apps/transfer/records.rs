@@ -4,16 +4,20 @@ use std::collections::HashMap;
 use std::ops::ControlFlow::{Break, Continue};
 use std::path::Path;
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use calamine::Dimensions;
 
 use super::ImportOptions;
+use super::cells::CellReader;
 use super::sheet::{Entry, Layout, Row, Sheet};
-use super::spelling::{self, readings};
+use super::spelling::readings;
 use crate::apps::model::{Column, ID, Table};
 use crate::apps::value::{Cell, Type};
 
 /// How many rows of titles and notes may come before the header.
 const MAX_PREAMBLE: usize = 30;
+const TOTAL_LABELS: &str = "total totals subtotal grandtotal sum summe zwischensumme gesamt gesamtsumme somme soustotal \
+                            totale totaal suma summa razem итого 合计 合計";
 
 /// A row as PostgreSQL will read it, with one value for each of `Records::columns`.
 pub(super) struct Record {
@@ -27,14 +31,8 @@ pub(super) struct Records<'a> {
     people: &'a HashMap<String, i64>,
     sheet: Sheet,
     header: Row,
-    sources: Vec<Source<'a>>,
-}
-
-struct Source<'a> {
-    column: &'a Column,
-    at: usize,
-    /// Which of the two conventions for dates or numbers the options ask for.
-    told: Option<usize>,
+    sources: Vec<CellReader<'a>>,
+    keep_totals: bool,
 }
 
 /// Names match whatever their case, spaces and punctuation.
@@ -87,17 +85,13 @@ impl<'a> Records<'a> {
     pub fn open(table: &'a Table, options: &ImportOptions, people: &'a HashMap<String, i64>) -> Result<Self> {
         let (sheet, header) = find_header(&options.file, table, options.sheet.as_deref())?;
         let is_given = |column: &Column| options.owner.is_some() && table.owner.as_ref() == Some(&column.name);
-        let mut sources: Vec<Source> = Vec::new();
+        let mut sources: Vec<CellReader> = Vec::new();
         for (at, heading) in header.entries.iter().enumerate() {
             let Some(column) = column_for(table, heading).filter(|column| !is_given(column)) else { continue };
             if sources.iter().any(|source| source.column.name == column.name) {
                 bail!("row {} names the column {} twice", header.number, column.name);
             }
-            let told = match column.kind {
-                Type::Date | Type::Timestamp => options.dates.map(|order| order as usize),
-                _ => options.decimal.map(|mark| mark as usize),
-            };
-            sources.push(Source { column, at, told });
+            sources.push(CellReader::new(column, at, header.number, options));
         }
         for column in table.columns.iter().filter(|it| it.is_required() && it.name != ID && !is_given(it)) {
             if sources.iter().all(|source| source.column.name != column.name) {
@@ -106,7 +100,15 @@ impl<'a> Records<'a> {
                 bail!("the header in row {} lacks the required column {}. {remedy}", header.number, column.name);
             }
         }
-        Ok(Self { table, people, sheet, header, sources })
+        let reaches_data = |first: usize, last: usize| sources.iter().any(|source| (first..=last).contains(&source.at));
+        for Dimensions { start, end } in sheet.merged_cells()? {
+            if u64::from(start.0) >= header.number && end.0 > start.0 && reaches_data(start.1 as usize, end.1 as usize)
+            {
+                let (first, last) = (start.0 + 1, end.0 + 1);
+                bail!("rows {first} to {last} share a merged cell. Unmerge it and give each row its value");
+            }
+        }
+        Ok(Self { table, people, sheet, header, sources, keep_totals: options.keep_totals })
     }
 
     pub fn columns(&self) -> Vec<&'a Column> {
@@ -116,28 +118,26 @@ impl<'a> Records<'a> {
     /// The headings whose cells are not imported.
     pub fn ignored(&self) -> Vec<String> {
         let unused = |(at, entry): &(usize, &Entry)| !entry.is_blank() && self.sources.iter().all(|it| it.at != *at);
-        self.header.entries.iter().enumerate().filter(unused).map(|(_, entry)| shown(entry)).collect()
+        self.header.entries.iter().enumerate().filter(unused).map(|(_, entry)| entry.shown()).collect()
     }
 
     pub fn read(&self, mut take: impl FnMut(Record) -> Result<()>) -> Result<()> {
-        let mut conventions: Vec<_> = self.sources.iter().map(|source| source.told).collect();
-        let mut totals_row = None;
-        let outcome = self.sheet.read(|row| {
-            if row.number > self.header.number {
-                totals_row = looks_like_totals(&row).then_some(row.number);
+        let mut sources = self.sources.clone();
+        self.sheet.read(|row| {
+            let number = row.number;
+            if number > self.header.number {
+                if !self.keep_totals && looks_like_totals(&row) {
+                    bail!("row {number} looks like a row of totals. Remove it or, if it is data, add --keep-totals");
+                }
                 self.check_width(&row)?;
-                let values = self.sources.iter().zip(&mut conventions).map(|(source, convention)| {
-                    let value = self.value(source, row.entries.get(source.at), convention);
-                    value.map_err(|problem| anyhow!("row {}, column {}: {problem:#}", row.number, source.column.name))
+                let values = sources.iter_mut().map(|source| {
+                    let value = self.value(source, &row);
+                    value.map_err(|problem| anyhow!("row {number}, column {}: {problem:#}", source.column.name))
                 });
-                take(Record { number: row.number, values: values.collect::<Result<_>>()? })?;
+                take(Record { number, values: values.collect::<Result<_>>()? })?;
             }
             Ok(Continue(()))
-        });
-        match totals_row {
-            Some(number) => bail!("row {number} looks like a row of totals. Remove it or, if it is data, move it up"),
-            None => outcome,
-        }
+        })
     }
 
     /// A cell too many or too few would put every later value under the wrong heading.
@@ -155,93 +155,25 @@ impl<'a> Records<'a> {
         Ok(())
     }
 
-    fn value(&self, source: &Source, entry: Option<&Entry>, convention: &mut Option<usize>) -> Result<Option<String>> {
+    fn value(&self, source: &mut CellReader, row: &Row) -> Result<Option<String>> {
         let column = source.column;
-        let Some(entry) = entry.filter(|entry| !entry.is_blank()) else {
-            return if column.is_required() && column.name != ID {
-                Err(anyhow!("it cannot be empty"))
-            } else {
-                Ok(None)
-            };
+        let Some(entry) = row.entries.get(source.at).filter(|entry| !entry.is_blank()) else {
+            ensure!(!column.is_required() || column.name == ID, "it cannot be empty");
+            return Ok(None);
         };
         if self.table.owner.as_ref() == Some(&column.name) {
-            let person = self.people.get(&shown(entry).to_lowercase()).map(|id| Some(id.to_string()));
-            return person.with_context(|| format!("nobody has the id or email {:?}. See --owner", shown(entry)));
+            let person = self.people.get(&entry.shown().to_lowercase()).map(|id| Some(id.to_string()));
+            return person.with_context(|| format!("nobody has the id or email {:?}. See --owner", entry.shown()));
         }
-        let text = match (entry, column.kind) {
-            (Entry::Broken(error), _) => bail!("the cell holds the error {error}"),
-            (Entry::Text(text), _) => self.respell(source, text, convention)?,
-            (Entry::Number(number), Type::Real) => number.to_string(),
-            (Entry::Number(number), _) if number.abs() >= 1e15 => {
-                bail!("a worksheet keeps 15 digits of a number such as {number}. Enter it as text")
-            }
-            // Digits past the fifteenth are noise from the worksheet's own arithmetic, which it hides too.
-            (Entry::Number(number), Type::Integer | Type::Numeric) => format!("{number:.14e}"),
-            (Entry::Number(number), _) => self.respell(source, &number.to_string(), convention)?,
-        };
-        match Cell::from_text(column.kind, &text) {
-            Ok(Cell::Null) => Ok(None),
-            Ok(cell) => Ok(Some(cell.to_string())),
-            Err(misfit) => bail!("it {misfit}, and this is {:?}", shown(entry)),
-        }
-    }
-
-    /// Settles on a convention for the column at the first value that fits only one, and holds the rest to it.
-    fn respell(&self, source: &Source, text: &str, convention: &mut Option<usize>) -> Result<String> {
-        let kind = source.column.kind;
-        let mut readings = readings(kind, text, source.told.is_some());
-        let text = format!("{:.80}", text.trim());
-        let (option, choices) = match kind.is_number() {
-            true => ("--decimal", ["point", "comma"]),
-            false => ("--dates", ["day-first", "month-first"]),
-        };
-        let chosen = match (&readings, *convention) {
-            ([None, None], _) if source.told.is_none() && spelling::readings(kind, &text, true) != [None, None] => {
-                bail!("{text:?} has a year of two digits. If the year comes last, say the order with --dates")
-            }
-            ([None, None], _) => bail!("it must be {}, and this is {text:?}", kind.expectation()),
-            ([first, second], _) if first == second => 0,
-            (_, Some(settled)) => settled,
-            ([Some(first), Some(second)], None) => {
-                let is_plain = kind.is_number() && !text.contains(',') && self.sheet.layout == Layout::Delimited(b',');
-                *convention.insert(self.evidence(source)?.or(is_plain.then_some(0)).with_context(|| {
-                    let [a, b] = choices;
-                    format!("{text:?} is {first} with {option} {a} and {second} with {option} {b}. Say which")
-                })?)
-            }
-            ([first, _], None) => *convention.insert(usize::from(first.is_none())),
-        };
-        readings[chosen].take().with_context(|| {
-            format!("{text:?} does not fit the rest of the column, which is read as {option} {}", choices[chosen])
-        })
-    }
-
-    /// Looks through the whole column for a value that fits only one convention.
-    fn evidence(&self, source: &Source) -> Result<Option<usize>> {
-        let mut found = None;
-        self.sheet.read(|row| {
-            if let Some(Entry::Text(text)) = row.entries.get(source.at).filter(|_| row.number > self.header.number) {
-                let [first, second] = readings(source.column.kind, text, false);
-                found = (first.is_some() != second.is_some()).then_some(usize::from(first.is_none()));
-            }
-            Ok(if found.is_some() { Break(()) } else { Continue(()) })
-        })?;
-        Ok(found)
+        Ok(Some(source.read(entry, &self.sheet)?).filter(|cell| *cell != Cell::Null).map(|cell| cell.to_string()))
     }
 }
 
-fn shown(entry: &Entry) -> String {
-    match entry {
-        Entry::Text(text) | Entry::Broken(text) => format!("{:.320}", text.trim()),
-        Entry::Number(number) => number.to_string(),
-    }
-}
-
+/// A formula that adds up its own column, or a word for a total with nothing but numbers beside it.
 fn looks_like_totals(row: &Row) -> bool {
     let mut filled = row.entries.iter().filter(|entry| !entry.is_blank());
-    let is_number = |entry: &Entry| readings(Type::Real, &shown(entry), false) != [None, None];
-    filled
-        .next()
-        .is_some_and(|first| ["total", "totals", "grandtotal", "sum"].contains(&folded(&shown(first)).as_str()))
-        && filled.map(is_number).reduce(|all, this| all && this) == Some(true)
+    let is_number = |entry: &Entry| readings(Type::Real, &entry.shown(), false) != [None, None];
+    let label = filled.next().map(|first| folded(&first.shown())).unwrap_or_default();
+    let is_labelled = TOTAL_LABELS.split(' ').any(|word| word == label);
+    row.sums_a_column || is_labelled && filled.map(is_number).reduce(|all, this| all && this) == Some(true)
 }

@@ -4,9 +4,11 @@ use std::fs::File;
 use std::io::{BufRead, BufReader, Read};
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
 use anyhow::{Context, Result, bail};
-use calamine::{DataRef, Reader, Xlsx};
+use calamine::{DataRef, Dimensions, Reader, Xlsx};
+use regex::Regex;
 
 /// Follows a CSV file as a last row. Where it is not read as one, a quoted cell was never closed.
 const END_MARK: &str = "\u{1}end";
@@ -15,7 +17,7 @@ const END_MARK: &str = "\u{1}end";
 pub(super) enum Entry {
     Text(String),
     Number(f64),
-    /// An error such as `#REF!`, in a worksheet.
+    /// What a worksheet's cell holds in place of a value, such as the error `#REF!`.
     Broken(String),
 }
 
@@ -23,12 +25,21 @@ impl Entry {
     pub fn is_blank(&self) -> bool {
         matches!(self, Self::Text(text) if text.trim().is_empty())
     }
+
+    pub fn shown(&self) -> String {
+        match self {
+            Self::Text(text) | Self::Broken(text) => format!("{:.320}", text.trim()),
+            Self::Number(number) => number.to_string(),
+        }
+    }
 }
 
+#[derive(Default)]
 pub(super) struct Row {
     /// As a spreadsheet shows it.
     pub number: u64,
     pub entries: Vec<Entry>,
+    pub sums_a_column: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -56,6 +67,13 @@ impl Sheet {
             _ => b",;\t|".iter().copied().map(Layout::Delimited).collect(),
         };
         Ok(layouts.into_iter().map(|layout| Self { path: path.to_owned(), layout }).collect())
+    }
+
+    pub fn merged_cells(&self) -> Result<Vec<Dimensions>> {
+        match &self.layout {
+            Layout::Delimited(_) => Ok(Vec::new()),
+            Layout::Worksheet(name) => Ok(workbook(&self.path)?.merge_cells_by_sheet_name(name)?),
+        }
     }
 
     /// Visits each row that is not blank.
@@ -87,7 +105,7 @@ fn read_csv(path: &Path, delimiter: u8, visit: Visit) -> Result<()> {
         }
         let cells = record.iter().map(str::from_utf8).collect::<Result<Vec<_>, _>>();
         let cells = cells.ok().with_context(|| format!("row {number} is not UTF-8. Save the file as \"CSV UTF-8\""))?;
-        if visit(Row { number, entries: entries(&cells, delimiter) })?.is_break() {
+        if visit(Row { number, entries: entries(&cells, delimiter), sums_a_column: false })?.is_break() {
             break;
         }
     }
@@ -123,13 +141,17 @@ fn read_worksheet(path: &Path, name: &str, visit: Visit) -> Result<()> {
         Err(calamine::XlsxError::NotAWorksheet(_)) => return Ok(()),
         cells => cells?,
     };
-    let mut row = Row { number: 0, entries: Vec::new() };
-    while let Some(cell) = cells.next_cell()? {
-        let (number, column) = (u64::from(cell.get_position().0) + 1, cell.get_position().1 as usize);
-        if number != row.number && visit(std::mem::replace(&mut row, Row { number, entries: Vec::new() }))?.is_break() {
+    let mut row = Row::default();
+    while let Some(cell) = cells.next_cell_with_formula()? {
+        let (number, column) = (u64::from(cell.pos.0) + 1, cell.pos.1 as usize);
+        if number != row.number && visit(std::mem::replace(&mut row, Row { number, ..Row::default() }))?.is_break() {
             return Ok(());
         }
-        let entry = match cell.get_value() {
+        row.sums_a_column |= cell.formula.as_ref().is_some_and(|formula| sums_own_column(formula, column));
+        let entry = match &cell.value {
+            DataRef::Empty if cell.formula.is_some() => {
+                Entry::Broken("a formula with no stored result. Open the file in a spreadsheet and save it".to_owned())
+            }
             DataRef::Empty => continue,
             DataRef::Int(integer) => Entry::Text(integer.to_string()),
             DataRef::Float(number) => Entry::Number(*number),
@@ -139,12 +161,20 @@ fn read_worksheet(path: &Path, name: &str, visit: Visit) -> Result<()> {
                 Entry::Text(text.clone())
             }
             DataRef::DateTime(time) => Entry::Text(as_shown(time)),
-            DataRef::Error(error) => Entry::Broken(error.to_string()),
+            DataRef::Error(error) => Entry::Broken(format!("the error {error}")),
         };
         row.entries.resize(column, Entry::Text(String::new()));
         row.entries.push(entry);
     }
     visit(row).map(drop)
+}
+
+fn sums_own_column(formula: &str, column: usize) -> bool {
+    static SUM: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"^(?:SUM\(|SUBTOTAL\(\d+,)\$?([A-Z]{1,3})\$?\d+:\$?([A-Z]{1,3})\$?\d+\)$").expect("a pattern")
+    });
+    let is_own = |letters: &str| letters.bytes().fold(0, |n, letter| n * 26 + usize::from(letter - b'@')) == column + 1;
+    SUM.captures(formula).is_some_and(|range| is_own(&range[1]) && is_own(&range[2]))
 }
 
 /// A cell formatted as a date, a time of day or a duration. The last two must not pass for a day in 1899.

@@ -7,6 +7,8 @@ use unicode_normalization::{UnicodeNormalization, is_nfc};
 use crate::apps::decimal::Decimal;
 use crate::apps::value::Type;
 
+pub(super) const CURRENCIES: [char; 5] = ['$', '£', '€', '¥', '₹'];
+
 #[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
 pub enum DateOrder {
     DayFirst,
@@ -49,6 +51,11 @@ fn boolean(text: &str) -> Option<bool> {
 
 fn number(text: &str, mark: char, grouping: char) -> Option<String> {
     let text = text.replace('−', "-");
+    // Accountants put a negative amount in brackets, and a currency's sign stands on either side of the minus.
+    let bracketed = text.strip_prefix('(').and_then(|rest| rest.strip_suffix(')'));
+    let (minus, amount) = bracketed.or(text.strip_prefix('-')).map_or(("", text.as_str()), |amount| ("-", amount));
+    let text =
+        [minus, amount.strip_prefix(CURRENCIES).or(amount.strip_suffix(CURRENCIES)).unwrap_or(amount).trim()].concat();
     let (whole, fraction) = text.split_once(mark).map_or((text.as_str(), None), |(whole, rest)| (whole, Some(rest)));
     let groups: Vec<_> = whole.split([grouping, ' ', '\u{a0}', '\u{202f}', '\'', '’']).collect();
     if let [first, middle @ .., last] = &groups[..] {
@@ -61,6 +68,14 @@ fn number(text: &str, mark: char, grouping: char) -> Option<String> {
     }
     let plain = groups.concat() + &fraction.map(|digits| format!(".{digits}")).unwrap_or_default();
     Decimal::parse(&plain).map(|decimal| decimal.as_str().to_owned())
+}
+
+/// From twelve digits on a spreadsheet saves a number as it shows it, such as `1.23457E+15`.
+pub(super) fn is_cut_short(number: &str) -> bool {
+    let Some((mantissa, exponent)) = number.split_once("E+") else { return false };
+    exponent
+        .parse()
+        .is_ok_and(|exponent: usize| exponent >= 11.max(mantissa.bytes().filter(u8::is_ascii_digit).count()))
 }
 
 fn split_time(text: &str) -> (&str, Option<&str>) {
@@ -135,6 +150,9 @@ mod tests {
             (Type::Real, "12,34,567.8", "1234567.8", ""),
             (Type::Real, "1.5E3", "1500", ""),
             (Type::Real, "12 5", "", ""),
+            (Type::Real, "(£1,200.50)", "-1200.5", ""),
+            (Type::Real, "-7,50 €", "", "-7.5"),
+            (Type::Real, "15%", "", ""),
             (Type::Date, "01/02/2026", "2026-02-01", "2026-01-02"),
             (Type::Date, "31.01.2026 00:00", "2026-01-31", ""),
             (Type::Date, "2026/1/31", "2026-01-31", "2026-01-31"),

@@ -5,16 +5,14 @@ pub mod files;
 mod listing;
 mod schemas;
 
-use std::collections::HashMap;
-
 use rmcp::model::{Resource, ResourceContents};
 use serde_json::value::RawValue;
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
 pub use self::listing::list_tools;
 use super::tool::{Asking, Call, Failure, Outcome, Reply};
 use crate::access::Caller;
-use crate::apps::{self, App, AppTool, Consent, Refusal, Type};
+use crate::apps::{self, App, AppTool, Consent, Refusal};
 use crate::db::Db;
 use crate::error::{Error, Fault};
 
@@ -31,7 +29,7 @@ pub async fn invoke(call: &Call, name: &str, arguments: &RawValue) -> Outcome {
         Asking::Answered { accepted: true, state } => Consent::Accepted { state },
         Asking::Answered { accepted: false, state } => Consent::Declined { state, public_url },
     };
-    let arguments = read_arguments(&app, tool, arguments.get()).map_err(|error| {
+    let arguments = apps::read_json(arguments.get()).map_err(|error| {
         failure(
             Refusal::InputInvalid { field: "arguments".to_owned(), problem: format!("cannot be read: {error}") }.into(),
         )
@@ -46,27 +44,6 @@ pub async fn invoke(call: &Call, name: &str, arguments: &RawValue) -> Outcome {
         apps::Outcome::Done(result) => Ok(Reply::Structured(result)),
         apps::Outcome::Ask { message, state } => Ok(Reply::Question { message, state }),
     }
-}
-
-/// A `Value` holds a fraction as a double, so one for a numeric column goes on as the digits that were sent.
-fn read_arguments(app: &App, tool: AppTool, text: &str) -> serde_json::Result<Map<String, Value>> {
-    let mut arguments: Map<String, Value> = serde_json::from_str(text)?;
-    let AppTool::Table(at, _) = tool else { return Ok(arguments) };
-    let is_numeric = |name: &str| app.tables[at].column(name).is_some_and(|column| column.kind == Type::Numeric);
-    for part in ["values", "changes"] {
-        let values = arguments.get_mut(part).and_then(Value::as_object_mut).into_iter().flatten();
-        for (name, value) in values.filter(|(name, value)| value.is_f64() && is_numeric(name)) {
-            let digits = member(member(text, part)?, name)?;
-            if digits.len() > f64::DIGITS as usize {
-                *value = digits.into();
-            }
-        }
-    }
-    Ok(arguments)
-}
-
-fn member<'a>(object: &'a str, key: &str) -> serde_json::Result<&'a str> {
-    Ok(serde_json::from_str::<HashMap<String, &RawValue>>(object)?[key].get())
 }
 
 fn failure(error: Error<Refusal>) -> Failure {
