@@ -114,8 +114,7 @@ fn is_own(account: &Account, link: &Link, page: &Page, business: &Business) -> b
         Zone::Footer | Zone::Menu => true,
         Zone::Main => {
             let is_button = link.text.len() < 30 && matches!(page.topic, Some(Topic::Home | Topic::Contact));
-            is_button
-                && matches!(page.section_of(link.block), None | Some(Topic::Contact | Topic::About | Topic::Aside))
+            is_button && !matches!(page.section_of(link.block), Some(Topic::Team | Topic::Reviews | Topic::Customers))
         }
         Zone::Banner => false,
     };

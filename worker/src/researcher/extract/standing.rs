@@ -21,7 +21,8 @@ static STATEMENTS: [(&str, Pattern); 7] = [
     (
         TRADING_NAME,
         Pattern::new(
-            r#"\b(?i:trading as|t/a|d/b/a|dba|doing business as|handelsnaam:|nom commercial ?:) "?([A-Z][\w&'-]*(?: [A-Z&][\w&'-]*){0,4})"#,
+            r#"\b(?i:trading as|t/a|d/b/a|dba|doing business as) "?([A-Z][\w&'-]*(?: [A-Z&][\w&'-]*){0,4})|
+            \b(?i:trading name|handelsnaam|nom commercial) ?: ([^\n,;]{2,50})\n"#,
         ),
     ),
     (
@@ -118,6 +119,7 @@ pub fn on_page(page: &Page, evidence: &Evidence) -> Vec<Claim> {
                         && (named || word_count(sentence) < 9 || SPEAKS_OF_US.is_in(sentence))
                 }
                 FOUNDED => named || !in_biography,
+                TRADING_NAME => !business.is_named(&page.text[stated.part.clone()]),
                 _ => true,
             };
             if fits && is_ours(page, business, stated.part.start) {
@@ -165,5 +167,7 @@ pub fn ownership(evidence: &Evidence) -> Vec<Claim> {
             parents.map(|name| Claim::new("Parent organisation", name, Quote::field(page.source, "name", name))),
         );
     }
-    distinct(found, |claim| key(&claim.value)).into_iter().take(2).collect()
+    // A site says "family-owned" in many sentences, and the first is enough.
+    let cue = |claim: &Claim| OWNED.find(&claim.value).map(|cue| key(&claim.value[cue.whole]));
+    distinct(found, cue).into_iter().take(2).collect()
 }

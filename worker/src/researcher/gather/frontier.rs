@@ -84,7 +84,14 @@ impl Frontier {
         let from_host =
             || bare_host(url).split('.').next().filter(|_| self.is_subdomain(url)).and_then(Topic::labelled);
         let from_text = || Topic::mentioned(text).filter(|_| text.len() < 40);
-        let topic = Topic::labelled(text).or_else(|| Topic::of_url(url)).or_else(from_host).or_else(from_text);
+        // An imprint that also holds the privacy notice has links under both names.
+        let from_path = Topic::of_url(url);
+        let topic = from_path
+            .filter(|topic| *topic == Topic::Imprint)
+            .or_else(|| Topic::labelled(text))
+            .or(from_path)
+            .or_else(from_host)
+            .or_else(from_text);
         // A site in a folder of a shared host has neighbours that are not its own.
         let folder = self.home.path().trim_end_matches(|c| c != '/');
         let is_inside = url.path().starts_with(folder) || language(&self.home).is_some();

@@ -174,11 +174,12 @@ fn word_ranges(text: &str) -> Vec<Range<usize>> {
     ranges
 }
 
-/// Whether two spellings name one person: `DOE, Jane Mary` and `Dr Jane Doe`.
+/// Whether two spellings name one person: `DOE, Jane Mary` and `Dr Jane Doe`, or `Will Young` and `William Young`.
 pub fn same_person(one: &str, other: &str) -> bool {
     let other = key(other);
-    let shared = key(one).split(' ').filter(|word| word.len() > 2 && other.split(' ').any(|own| own == *word)).count();
-    shared >= 2 || squash(one) == squash(&other)
+    let is_shared =
+        |word: &str| other.split(' ').any(|own| own.len() > 2 && (own.starts_with(word) || word.starts_with(own)));
+    key(one).split(' ').filter(|word| word.len() > 2 && is_shared(word)).count() >= 2 || squash(one) == squash(&other)
 }
 
 #[cfg(test)]
