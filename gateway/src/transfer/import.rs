@@ -30,7 +30,7 @@ pub async fn import(
         Ok(text) => write(db, permit, &file.path, &text, replace).await,
         Err(cause) => Ok(Err(cause)),
     };
-    let mut outcomes = stream::iter(&files).map(|file| bring_in(file)).buffered(WRITES_AT_ONCE).enumerate();
+    let mut outcomes = stream::iter(&files).map(&bring_in).buffered(WRITES_AT_ONCE).enumerate();
     while let Some((index, outcome)) = outcomes.next().await {
         summary.record(&files[index].name, outcome?);
         progress(index + 1, files.len());

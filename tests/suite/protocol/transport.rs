@@ -100,6 +100,7 @@ async fn a_request_of_countless_tiny_values_is_refused_but_a_document_of_them_is
     let ann = sasha.member("ann").await;
     let many = json!(vec![[r#"\""#]; 60_000]);
     assert_eq!(ann.status("getDocs", json!({ "section": many })).await, 413);
-    ann.write("many.json", &many.to_string()).await;
-    assert!(ann.read("many.json").await == many.to_string());
+    let text = many.to_string();
+    ann.write("many.json", &text).await;
+    assert!(ann.read("many.json").await == text);
 }
