@@ -55,8 +55,8 @@ CREATE TABLE documents (
     folded text COLLATE "C" NOT NULL,
     content text NOT NULL,
     CONSTRAINT documents_path_unique UNIQUE (project, folded)
-);
-CREATE INDEX documents_brains ON documents (project, path) WHERE path LIKE '%/brain.md';
+) WITH (fillfactor = 65); -- room for the next version on the same page, so that a write touches no index
+CREATE INDEX documents_brains ON documents (project, path) WHERE folded LIKE '%/brain.md';
 
 -- Keeps a document of a few kilobytes in its own row, which saves a second index on each read and write.
 ALTER TABLE documents ALTER content SET STORAGE MAIN;

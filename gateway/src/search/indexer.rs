@@ -20,7 +20,7 @@ const POLL: Duration = Duration::from_millis(500);
 const LONGEST_PAUSE: Duration = Duration::from_millis(50);
 const AFTER_FAULT: Duration = Duration::from_secs(5);
 /// While writes keep coming, the indexer rests this many times as long as it worked, which leaves them the machine.
-const REST_FACTOR: u32 = 5;
+const REST_FACTOR: u32 = 10;
 /// It stops resting at this backlog, which bounds what a search may have to index first.
 const MAX_RESTING_BACKLOG: i64 = 50_000;
 /// Each search walks the queue's deleted rows, and autovacuum comes only once a minute.
