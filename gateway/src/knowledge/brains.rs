@@ -50,7 +50,7 @@ pub struct Brain {
 pub async fn list(db: &Db, caller: &Caller) -> Result<Vec<Brain>, Fault> {
     let sql = concat!(
         "SELECT project || '/' || left(path, -length('/brain.md')) FROM documents
-         WHERE project = ANY($3) AND path LIKE '%/brain.md' AND ",
+         WHERE project = ANY($3) AND folded LIKE '%/brain.md' AND ",
         crate::authority_guard!(),
         " ORDER BY project, path"
     );

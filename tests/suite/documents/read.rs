@@ -67,7 +67,7 @@ async fn brains_are_folders_with_a_brain_md() {
     let (ann, bob) = (sasha.member("ann").await, sasha.member("bob").await);
     let to_start = |home: &str| json!({ "brains": [{ "id": format!("{home}/brains/business"), "exists": false }] });
     assert_eq!(ann.call("listBrains", json!({})).await, to_start(&ann.home));
-    for path in ["clients/acme/brain.md", "brain.md", "x/my-brain.md"] {
+    for path in ["clients/acme/Brain.md", "brain.md", "x/my-brain.md"] {
         ann.write(path, "x").await;
     }
     let acme = json!({ "id": format!("{}/clients/acme", ann.home), "exists": true });
