@@ -56,7 +56,11 @@ fn mentions(listed: &[&Offering], others: Vec<&Offering>, prices: &[Price]) -> V
         .chain(prices.iter().map(|price| &price.claim.label))
         .map(|text| key(text))
         .collect();
-    let is_worth_naming = |other: &Offering| match listed.iter().filter(|offering| offering.is_sure()).count() {
+    let sure = || listed.iter().filter(|offering| offering.is_sure());
+    // Beside an offer that the site describes, anything less sure reads like a menu.
+    let is_described = sure().filter(|offering| offering.description.is_some()).count() >= 4;
+    let is_worth_naming = |other: &Offering| match sure().count() {
+        _ if is_described => other.is_sure(),
         5.. => other.is_within_offer(),
         3.. => other.is_likely(),
         _ => true,
