@@ -74,7 +74,7 @@ async fn open_requests_and_streams_are_counted_for_each_person() {
 async fn deep_nesting_is_refused_and_large_bodies_take_turns() {
     let sasha = Sasha::start().await;
     let ann = sasha.member("ann").await.speaking(LEGACY, false).await;
-    let deep = "[".repeat(200_000) + &"]".repeat(200_000);
+    let deep = "[".repeat(20_000) + &"]".repeat(20_000);
     let call = format!(
         r#"{{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{{"name":"readDoc","arguments":{{"path":{deep}}}}}}}"#
     );

@@ -16,7 +16,7 @@ async fn held_stage() -> (Stage, StandIn, CancellationToken) {
 }
 
 async fn listed_when(stage: &Stage, what: &str, is_so: impl Fn(&Value) -> bool) -> Value {
-    eventually(what, async || Some(stage.sasha.run(&["workers", "list"]).await[0].take()).filter(&is_so)).await
+    eventually(what, async || stage.sasha.run(&["workers", "list"]).await.get(0).cloned().filter(&is_so)).await
 }
 
 #[tokio::test]
