@@ -105,7 +105,7 @@ impl Survey {
                     saved.push(path.display().to_string());
                 }
             }
-            lines.push(format!("Saved {} files in {}.", saved.len(), out.display()));
+            lines.push(format!("Files saved in {}: {}.", out.display(), saved.len()));
             (run["files"], run["kept"]) = (json!(saved), json!(kept));
         } else if !receipt.created.is_empty() {
             lines.push(format!("They are in {brain}. To save copies here, add --run-id {run_id} --out DIR."));
