@@ -37,8 +37,10 @@ test("a refused change is approved at its link, and the client's retry gets the 
 test("waiting changes arrive without a reload, identical ones are flagged, and several are approved at once", async () => {
   const { page, call, entries } = await user("bea");
   await page.goto("/changes");
-  for (const change of [entry("one"), entry("two"), entry("three", 5)]) await call(CREATE, change);
-  await page.getByRole("checkbox").nth(2).waitFor();
+  for (const [place, change] of [entry("one"), entry("two"), entry("three", 5)].entries()) {
+    assert.equal((await call(CREATE, change)).error.code, "APP_CONFIRMATION_REQUIRED");
+    await page.getByRole("checkbox").nth(place).waitFor();
+  }
   assert.equal(await page.getByText("Identical to another").count(), 2);
 
   await page.getByRole("button", { name: "Tick all" }).click();

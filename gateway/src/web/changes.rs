@@ -34,9 +34,13 @@ impl Decision {
     }
 }
 
+pub fn stamp(changes: &[PendingChange]) -> String {
+    live::stamp(&changes.iter().map(|change| change.id).collect::<Vec<_>>())
+}
+
 pub async fn list(visit: Visit) -> Page {
     let changes = pending::list(&visit.db, &visit.caller).await?;
-    let stamp = live::stamp(&changes.iter().map(|change| change.id).collect::<Vec<_>>());
+    let stamp = stamp(&changes);
     let content = html! {
         // Nothing is ticked at first, and a refresh unticks all, so that only what the person saw is approved.
         form.stack #waiting data-live=(stamp) method="post" action="/changes" {
@@ -60,7 +64,8 @@ pub async fn list(visit: Visit) -> Page {
             }
         }
     };
-    Frame::new("Pending changes").about("Nothing here happens until you approve it.").show(&visit, content).await
+    let frame = Frame::new("Pending changes").about("Nothing here happens until you approve it.");
+    frame.following_changes(stamp).show(&visit, content).await
 }
 
 pub async fn decide_many(visit: Visit, Form(fields): Form<Vec<(String, String)>>) -> Page {

@@ -91,6 +91,12 @@ impl Frame {
         Self { subject_stamp: stamp, ..self }
     }
 
+    /// Likewise for the stamp of the person's pending changes.
+    pub fn following_changes(mut self, stamp: String) -> Self {
+        self.subject.changes = true;
+        Self { subject_stamp: stamp, ..self }
+    }
+
     pub async fn show(self, visit: &Visit, content: Markup) -> Page {
         let project = self.subject.project.as_deref();
         let sidebar = match Sidebar::load(visit, project).await {

@@ -32,12 +32,15 @@ const PACE: Duration = Duration::from_millis(200);
 pub struct Subject {
     pub project: Option<String>,
     pub brain: Option<String>,
+    #[serde(default)]
+    pub changes: bool,
 }
 
 impl Subject {
     pub fn events_url(&self) -> String {
-        let given = [("project", &self.project), ("brain", &self.brain)];
-        let given = given.into_iter().filter_map(|(name, value)| Some((name, value.as_deref()?)));
+        let (project, brain) = (self.project.as_deref(), self.brain.as_deref());
+        let given = [("project", project), ("brain", brain), ("changes", self.changes.then_some("true"))];
+        let given = given.into_iter().filter_map(|(name, value)| Some((name, value?)));
         given.fold("/events".to_owned(), |url, (name, value)| urls::with(&url, name, value))
     }
 }
@@ -60,6 +63,9 @@ impl Follower {
         let mut stamp = Sidebar::load(&self.visit, self.subject.project.as_deref()).await?.stamp();
         if let Some(brain) = &self.subject.brain {
             stamp += &super::brains::stamp(&surveys::brain(&self.visit.db, &self.visit.caller, brain).await?);
+        }
+        if self.subject.changes {
+            stamp += &super::changes::stamp(&apps::pending::list(&self.visit.db, &self.visit.caller).await?);
         }
         Ok(stamp)
     }

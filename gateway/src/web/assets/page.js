@@ -14,9 +14,11 @@ function followChanges() {
   async function refresh(latest) {
     if (latest === shown) return;
     const response = await fetch(location.href);
+    if (response.status === 429 || response.status >= 500) throw new Error(response.statusText);
     const fresh = new DOMParser().parseFromString(await response.text(), "text/html");
     for (const region of document.querySelectorAll("[data-live]")) {
-      const replacement = fresh.getElementById(region.id);
+      // Not `region.id`, which on a form is its field of that name.
+      const replacement = fresh.getElementById(region.getAttribute("id") ?? "");
       // A region is replaced only when its own state moved, so that typing and focus inside it last.
       if (replacement && replacement.dataset.live !== region.getAttribute("data-live")) region.replaceWith(replacement);
     }
