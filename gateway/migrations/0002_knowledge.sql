@@ -1,4 +1,4 @@
--- Projects, workspaces, documents and the one function that changes a document.
+-- Projects, workspaces, documents and the one function that changes documents.
 
 -- A deleted project keeps its row, which keeps its name reserved.
 CREATE TABLE projects (
@@ -41,7 +41,7 @@ CREATE TABLE workspaces (
     folder_id text REFERENCES folders ON DELETE SET NULL
 );
 
--- No foreign keys here or on document_changes: each would lock a row that all writers share. change_document
+-- No foreign keys here or on document_changes: each would lock a row that all writers share. change_documents
 -- holds the project's lock instead.
 CREATE TABLE documents (
     id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
@@ -103,103 +103,128 @@ CREATE INDEX ON improvements (person_id, at);
 CREATE FUNCTION project_lock(project text) RETURNS bigint LANGUAGE sql IMMUTABLE
     RETURN hashtextextended(project, 1);
 
--- One statement is one round trip and one commit. It takes the locks first, so that what it then reads (the
--- person's authority, the operation id and the document) is current when it writes.
-CREATE FUNCTION change_document(
-    p_person bigint, p_authority bigint, p_via text, p_operation_id text, p_digest bytea,
-    p_action text, p_reason text, p_project text, p_path text, p_folded text,
+-- One change, as `knowledge/change.rs` sends it.
+CREATE TYPE wanted_change AS (
+    -- Both are null for the operator.
+    person_id bigint,
+    authority bigint,
+    via text,
+    operation_id text,
+    digest bytea,
+    action text,
+    reason text,
+    project text,
+    path text,
+    folded text,
     -- The folded folders above the path whose names a document could have too.
-    p_file_like_folders text[],
-    -- 'absent', 'version' (p_expected) or 'anything'.
-    p_expect text, p_expected bigint,
-    -- Null content deletes the document.
-    p_content text, p_version bigint,
-    OUT verdict text, OUT o_version bigint, OUT o_bytes integer, OUT o_created boolean, OUT o_other_path text
-) LANGUAGE plpgsql SET lock_timeout = '2s'
+    file_like_folders text[],
+    -- 'absent', 'version' (the one that is `expected`) or 'anything'.
+    expect text,
+    expected bigint,
+    -- Null deletes the document.
+    content text,
+    version bigint
+);
+
+CREATE FUNCTION take_lock(key bigint, shared boolean, wait boolean) RETURNS boolean LANGUAGE sql
+    RETURN CASE
+        WHEN wait AND shared THEN pg_advisory_xact_lock_shared(key) IS NOT NULL
+        WHEN wait THEN pg_advisory_xact_lock(key) IS NOT NULL
+        WHEN shared THEN pg_try_advisory_xact_lock_shared(key)
+        ELSE pg_try_advisory_xact_lock(key)
+    END;
+
+-- A document that is inside the path, or that has the name of one of the folders above it.
+CREATE FUNCTION file_or_folder(in_project text, folded_path text, folders text[]) RETURNS text
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    folder text;
+    other text;
+BEGIN
+    -- '0' is the character after '/'.
+    SELECT path INTO other FROM documents
+    WHERE project = in_project AND folded > folded_path || '/' AND folded < folded_path || '0'
+    ORDER BY folded LIMIT 1;
+    FOREACH folder IN ARRAY folders LOOP
+        other := coalesce(other, (SELECT path FROM documents WHERE project = in_project AND folded = folder));
+    END LOOP;
+    RETURN other;
+END $$;
+
+-- Makes or refuses each change, in one round trip and one commit, and answers in their order. No two may have the
+-- same document or operation id, or a path inside the other's. Unless it is `alone`, a change does not wait for its
+-- locks, which would hold up other people's: its verdict is then 'busy'.
+CREATE FUNCTION change_documents(changes wanted_change[], alone boolean)
+RETURNS TABLE (verdict text, version bigint, bytes integer, created boolean, other_path text)
+LANGUAGE plpgsql SET lock_timeout = '2s' SET plan_cache_mode = force_generic_plan
 -- A plan that was made while the tables were small is kept while an import fills them.
 SET enable_seqscan = off AS $$
+#variable_conflict use_column
 DECLARE
-    seen record;
+    one wanted_change;
     folder text;
-    locked text;
+    held boolean;
+    locked boolean[];
 BEGIN
-    -- Assignments, because PERFORM would start the executor for each.
-    locked := pg_advisory_xact_lock_shared(project_lock(p_project));
-    FOREACH folder IN ARRAY p_file_like_folders LOOP
-        locked := pg_advisory_xact_lock_shared(hashtextextended(p_project || '/' || folder, 2));
-    END LOOP;
-    locked := pg_advisory_xact_lock(hashtextextended(p_project || '/' || p_folded, 2));
-
-    SELECT (SELECT authority FROM people WHERE id = p_person) AS authority,
-           c.digest, c.version AS first_version, c.bytes AS first_bytes, c.created AS first_created,
-           d.id, d.path, d.version, d.content = p_content AS unchanged
-    INTO seen
-    FROM (SELECT) AS one
-    LEFT JOIN document_changes c ON c.person_id = p_person AND c.operation_id = p_operation_id
-    LEFT JOIN documents d ON d.project = p_project AND d.folded = p_folded;
-
-    IF p_person IS NULL THEN
-        IF NOT EXISTS (SELECT FROM projects WHERE id = p_project AND deleted_at IS NULL) THEN
-            verdict := 'project_gone';
-            RETURN;
-        END IF;
-    ELSIF seen.authority IS DISTINCT FROM p_authority THEN
-        PERFORM stale_authority(seen.authority);
-    END IF;
-
-    IF seen.digest = p_digest THEN
-        verdict := 'done';
-        o_version := seen.first_version;
-        o_bytes := seen.first_bytes;
-        o_created := seen.first_created;
-    ELSIF seen.digest IS NOT NULL THEN
-        verdict := 'operation_id_reused';
-    ELSIF (p_expect = 'version' OR p_content IS NULL) AND seen.path IS DISTINCT FROM p_path THEN
-        verdict := 'target_absent';
-    ELSIF seen.path <> p_path THEN
-        verdict := 'other_case';
-        o_other_path := seen.path;
-    ELSIF p_expect = 'absent' AND seen.id IS NOT NULL THEN
-        verdict := 'target_exists';
-    ELSIF p_expect = 'version' AND seen.version <> p_expected THEN
-        verdict := 'stale_version';
-    ELSIF seen.unchanged THEN
-        verdict := 'no_change';
-    END IF;
-    IF verdict IS NOT NULL THEN
-        RETURN;
-    END IF;
-
-    o_created := seen.id IS NULL;
-    o_bytes := octet_length(p_content);
-    IF p_content IS NULL THEN
-        DELETE FROM documents WHERE id = seen.id;
-    ELSIF o_created THEN
-        -- '0' is the character after '/'.
-        SELECT path INTO o_other_path FROM documents
-        WHERE project = p_project AND folded > p_folded || '/' AND folded < p_folded || '0'
-        ORDER BY folded LIMIT 1;
-        FOREACH folder IN ARRAY p_file_like_folders LOOP
-            o_other_path := coalesce(
-                o_other_path, (SELECT path FROM documents WHERE project = p_project AND folded = folder));
+    -- The locks come first, so that what the next statement reads (authority, operation id and document) is current.
+    FOREACH one IN ARRAY changes LOOP
+        held := take_lock(project_lock(one.project), true, alone);
+        FOREACH folder IN ARRAY one.file_like_folders LOOP
+            held := held AND take_lock(hashtextextended(one.project || '/' || folder, 2), true, alone);
         END LOOP;
-        IF o_other_path IS NOT NULL THEN
-            verdict := 'file_and_folder';
-            RETURN;
+        held := held AND take_lock(hashtextextended(one.project || '/' || one.folded, 2), false, alone);
+        IF one.operation_id IS NOT NULL THEN
+            held := held AND take_lock(hashtextextended(one.operation_id, -one.person_id), false, alone);
         END IF;
-        INSERT INTO documents (version, bytes, project, path, folded, content)
-        VALUES (p_version, o_bytes, p_project, p_path, p_folded, p_content);
-        o_version := p_version;
-    ELSE
-        UPDATE documents SET version = p_version, bytes = o_bytes, content = p_content, updated_at = now()
-        WHERE id = seen.id;
-        o_version := p_version;
-    END IF;
+        locked := locked || held;
+    END LOOP;
 
-    INSERT INTO document_changes
-        (person_id, version, bytes, created, via, action, project, path, reason, operation_id, digest)
-    VALUES
-        (p_person, o_version, o_bytes, o_created, p_via, p_action, p_project, p_path, p_reason, p_operation_id,
-         p_digest);
-    verdict := 'done';
+    -- Each LIMIT keeps its subquery one look-up in an index for each change, whatever the statistics say.
+    RETURN QUERY WITH judged AS MATERIALIZED (
+        SELECT c.*, d.id, coalesce(d.path, neighbour.path) AS other_path,
+            coalesce(first.version, c.version) AS new_version,
+            coalesce(first.bytes, octet_length(c.content)) AS bytes,
+            coalesce(first.created, d.id IS NULL) AS created,
+            CASE
+                WHEN NOT locked[c.ordinality] THEN 'busy'
+                WHEN c.authority IS DISTINCT FROM (SELECT authority FROM people WHERE id = c.person_id)
+                    THEN 'stale_authority'
+                WHEN c.person_id IS NULL AND (SELECT deleted_at IS NULL FROM projects WHERE id = c.project) IS NOT TRUE
+                    THEN 'project_gone'
+                WHEN first.digest = c.digest THEN 'repeated'
+                WHEN first.digest IS NOT NULL THEN 'operation_id_reused'
+                WHEN (c.expect = 'version' OR c.content IS NULL) AND d.path IS DISTINCT FROM c.path THEN 'target_absent'
+                WHEN d.path <> c.path THEN 'other_case'
+                WHEN c.expect = 'absent' AND d.id IS NOT NULL THEN 'target_exists'
+                WHEN c.expect = 'version' AND d.version <> c.expected THEN 'stale_version'
+                WHEN d.content = c.content THEN 'no_change'
+                WHEN neighbour.path IS NOT NULL THEN 'file_and_folder'
+                ELSE 'done'
+            END AS verdict
+        FROM unnest(changes) WITH ORDINALITY AS c
+        LEFT JOIN LATERAL (
+            SELECT id, path, version, content FROM documents WHERE project = c.project AND folded = c.folded LIMIT 1
+        ) AS d ON true
+        LEFT JOIN LATERAL (
+            SELECT digest, version, bytes, created FROM document_changes
+            WHERE person_id = c.person_id AND operation_id = c.operation_id LIMIT 1
+        ) AS first ON true
+        LEFT JOIN LATERAL (
+            SELECT CASE WHEN d.id IS NULL THEN file_or_folder(c.project, c.folded, c.file_like_folders) END LIMIT 1
+        ) AS neighbour (path) ON true
+    ), saved AS (
+        INSERT INTO documents (version, bytes, project, path, folded, content)
+        SELECT version, bytes, project, path, folded, content FROM judged WHERE verdict = 'done' AND content IS NOT NULL
+        ON CONFLICT ON CONSTRAINT documents_path_unique DO UPDATE
+        SET version = excluded.version, bytes = excluded.bytes, content = excluded.content, updated_at = now()
+    ), deleted AS (
+        DELETE FROM documents WHERE id = ANY (ARRAY(SELECT id FROM judged WHERE verdict = 'done' AND content IS NULL))
+    ), audited AS (
+        INSERT INTO document_changes
+            (person_id, version, bytes, created, via, action, project, path, reason, operation_id, digest)
+        SELECT person_id, CASE WHEN content IS NOT NULL THEN version END, bytes, created, via, action, project, path,
+            reason, operation_id, digest
+        FROM judged WHERE verdict = 'done'
+    )
+    SELECT verdict, new_version, bytes, created, other_path FROM judged ORDER BY ordinality;
 END $$;

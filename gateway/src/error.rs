@@ -48,6 +48,9 @@ pub enum Fault {
     /// The same call may work later.
     #[error("the database is not available")]
     Unavailable(#[source] sqlx::Error),
+    /// Another change holds a lock that this one needs. The same call may work later.
+    #[error("another change to the same data is under way; try again")]
+    Busy,
     #[error(transparent)]
     Internal(#[from] anyhow::Error),
 }
@@ -61,7 +64,7 @@ impl Fault {
     pub fn report(&self) -> Uuid {
         let diagnostic_id = Uuid::new_v4();
         match self {
-            Self::StaleAuthority => tracing::warn!(%diagnostic_id, "{self}"),
+            Self::StaleAuthority | Self::Busy => tracing::warn!(%diagnostic_id, "{self}"),
             Self::Unavailable(cause) => tracing::warn!(%diagnostic_id, "{self}: {cause}"),
             Self::Internal(cause) => tracing::error!(%diagnostic_id, "{cause:#}"),
         }
@@ -73,9 +76,9 @@ impl From<sqlx::Error> for Fault {
     fn from(error: sqlx::Error) -> Self {
         match sqlstate(&error).as_deref() {
             Some("SA001") => Self::StaleAuthority,
-            // Lost a race, ran out of a resource, or waited too long for a lock or a statement.
-            Some(code) if code.starts_with("40") || code.starts_with("53") => Self::Unavailable(error),
-            Some(LOCK_TIMEOUT | "57014") => Self::Unavailable(error),
+            Some(LOCK_TIMEOUT) => Self::Busy,
+            // Lost a race, ran out of a resource, or took too long.
+            Some(code) if code.starts_with("40") || code.starts_with("53") || code == "57014" => Self::Unavailable(error),
             _ if is_disconnect(&error) || matches!(error, sqlx::Error::PoolTimedOut) => Self::Unavailable(error),
             _ => Self::Internal(error.into()),
         }

@@ -1,14 +1,16 @@
-//! The one write path. Every change to a document, from any door or from a run, is a call of [`change_document`].
+//! The one write path. Every change to a document, from any door or from a run, is a [`Wanted`] that is sent to
+//! the SQL function `change_documents`.
 
 use sha2::{Digest, Sha256};
 use sqlx::PgExecutor;
 
 use super::{DocPath, Refusal, Result, Version, WritePermit, path};
-use crate::error::{Error, Fault, LOCK_TIMEOUT, sqlstate, violates};
+use crate::error::{Error, Fault, LOCK_TIMEOUT, sqlstate};
 use crate::label;
 
 pub const MAX_DOCUMENT_BYTES: usize = 1024 * 1024;
 
+#[derive(Clone, Copy)]
 pub struct Change<'a> {
     /// A word for the audit line, such as `writeDoc` or `import`.
     pub action: &'static str,
@@ -47,7 +49,7 @@ impl<'a> Reason<'a> {
 /// A person's id for one change, with a digest of what they asked for.
 pub struct Operation<'a> {
     pub(super) id: &'a str,
-    pub(super) digest: [u8; 32],
+    digest: [u8; 32],
 }
 
 impl<'a> Operation<'a> {
@@ -70,70 +72,120 @@ pub struct Written {
 
 /// Checks authority, operation id and version, writes, and leaves the audit line, in one statement.
 ///
-/// A refusal other than a busy lock or a raced operation id leaves a surrounding transaction usable.
+/// A refusal other than a busy lock leaves a surrounding transaction usable.
 pub async fn change_document(
     executor: impl PgExecutor<'_>,
     permit: &WritePermit,
     change: Change<'_>,
 ) -> Result<Written> {
-    if change.content.is_some_and(|content| content.len() > MAX_DOCUMENT_BYTES) {
-        return Err(Refusal::ContentTooLarge.into());
+    match send(executor, &[Wanted::new(permit, change)?], true).await {
+        Ok(mut answers) => answers.pop().ok_or(sqlx::Error::RowNotFound)?.into_result(),
+        Err(error) if sqlstate(&error).as_deref() == Some(LOCK_TIMEOUT) => Err(Refusal::DocumentLockBusy.into()),
+        Err(error) => Err(error.into()),
     }
-    if change.content.is_some_and(|content| content.contains('\0')) {
-        return Err(Refusal::ContentInvalid("content").into());
-    }
-    let (expect, expected) = match change.expect {
-        Expect::Absent => ("absent", None),
-        Expect::Version(version) => ("version", Some(version)),
-        Expect::Anything => ("anything", None),
-    };
-    let (folded, fresh) = (change.path.folded(), Version::fresh());
-    let row: (String, Option<Version>, Option<i32>, Option<bool>, Option<String>) = sqlx::query_as(
-        "SELECT * FROM change_document($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15)",
-    )
-    .bind(permit.person_id)
-    .bind(permit.authority)
-    .bind(&permit.via)
-    .bind(change.operation.map(|operation| operation.id))
-    .bind(change.operation.map(|operation| operation.digest))
-    .bind(change.action)
-    .bind(change.reason.0)
-    .bind(permit.project())
-    .bind(change.path.as_str())
-    .bind(&folded)
-    .bind(path::file_like_folders(&folded))
-    .bind(expect)
-    .bind(expected)
-    .bind(change.content)
-    .bind(fresh)
-    .fetch_one(executor)
-    .await
-    .map_err(refuse_or_fail)?;
-    let (verdict, version, bytes, created, other_path) = row;
-    Err(Error::Refused(match verdict.as_str() {
-        "done" => {
-            let (version, bytes) = (version.unwrap_or(fresh), bytes.unwrap_or(0));
-            return Ok(Written { version, bytes, created: created.unwrap_or(false) });
-        }
-        "project_gone" => Refusal::ProjectNotVisible,
-        "operation_id_reused" => Refusal::OperationIdReused,
-        "target_absent" => Refusal::TargetAbsent,
-        "target_exists" => Refusal::TargetExists,
-        "other_case" => Refusal::OtherCase(other_path.unwrap_or_default()),
-        "file_and_folder" => Refusal::FileAndFolder(other_path.unwrap_or_default()),
-        "stale_version" => Refusal::StaleVersion,
-        "no_change" => Refusal::NoChange,
-        other => return Err(Fault::Internal(anyhow::anyhow!("change_document gave the verdict {other}")).into()),
-    }))
 }
 
-pub(super) fn refuse_or_fail(error: sqlx::Error) -> Error<Refusal> {
-    // Two calls with one id wait for each other on the document's lock, unless their paths differ.
-    if violates(&error, "document_changes_operation_unique") {
-        Refusal::OperationIdReused.into()
-    } else if sqlstate(&error).as_deref() == Some(LOCK_TIMEOUT) {
-        Refusal::DocumentLockBusy.into()
-    } else {
-        error.into()
+/// An answer for each change. Only one that is `alone` waits for its locks.
+pub(super) async fn send(executor: impl PgExecutor<'_>, changes: &[Wanted], alone: bool) -> sqlx::Result<Vec<Answer>> {
+    sqlx::query_as("SELECT * FROM change_documents($1, $2)").bind(changes).bind(alone).fetch_all(executor).await
+}
+
+/// A checked change with its permit. The fields are those of the SQL type, in its order.
+#[derive(sqlx::Type)]
+#[sqlx(type_name = "wanted_change")]
+pub(super) struct Wanted {
+    person_id: Option<i64>,
+    authority: Option<i64>,
+    via: String,
+    operation_id: Option<String>,
+    digest: Option<[u8; 32]>,
+    action: String,
+    reason: String,
+    project: String,
+    path: String,
+    folded: String,
+    file_like_folders: Vec<String>,
+    expect: String,
+    expected: Option<Version>,
+    content: Option<String>,
+    version: Version,
+}
+
+impl Wanted {
+    pub fn new(permit: &WritePermit, change: Change<'_>) -> std::result::Result<Self, Refusal> {
+        if change.content.is_some_and(|content| content.len() > MAX_DOCUMENT_BYTES) {
+            return Err(Refusal::ContentTooLarge);
+        }
+        if change.content.is_some_and(|content| content.contains('\0')) {
+            return Err(Refusal::ContentInvalid("content"));
+        }
+        let (expect, expected) = match change.expect {
+            Expect::Absent => ("absent", None),
+            Expect::Version(version) => ("version", Some(version)),
+            Expect::Anything => ("anything", None),
+        };
+        let folded = change.path.folded();
+        Ok(Self {
+            person_id: permit.person_id,
+            authority: permit.authority,
+            via: permit.via.clone(),
+            operation_id: change.operation.map(|operation| operation.id.to_owned()),
+            digest: change.operation.map(|operation| operation.digest),
+            action: change.action.to_owned(),
+            reason: change.reason.0.to_owned(),
+            project: permit.project().to_owned(),
+            path: change.path.to_string(),
+            file_like_folders: path::file_like_folders(&folded).into_iter().map(str::to_owned).collect(),
+            folded,
+            expect: expect.to_owned(),
+            expected,
+            content: change.content.map(str::to_owned),
+            version: Version::fresh(),
+        })
+    }
+
+    /// Whether no other change can be to a document that has the name of one of its folders.
+    pub fn can_have_company(&self) -> bool {
+        self.file_like_folders.is_empty()
+    }
+
+    /// Whether one of the two has to see the other's result.
+    pub fn clashes_with(&self, other: &Self) -> bool {
+        (self.folded == other.folded && self.project == other.project)
+            || (self.operation_id.is_some()
+                && self.operation_id == other.operation_id
+                && self.person_id == other.person_id)
+    }
+}
+
+#[derive(sqlx::FromRow)]
+pub(super) struct Answer {
+    verdict: String,
+    version: Version,
+    bytes: Option<i32>,
+    created: bool,
+    other_path: Option<String>,
+}
+
+impl Answer {
+    pub fn is_busy(&self) -> bool {
+        self.verdict == "busy"
+    }
+
+    pub fn into_result(self) -> Result<Written> {
+        let Self { verdict, version, bytes, created, other_path } = self;
+        Err(Error::Refused(match verdict.as_str() {
+            "done" | "repeated" => return Ok(Written { version, bytes: bytes.unwrap_or(0), created }),
+            "stale_authority" => return Err(Fault::StaleAuthority.into()),
+            "project_gone" => Refusal::ProjectNotVisible,
+            "operation_id_reused" => Refusal::OperationIdReused,
+            "target_absent" => Refusal::TargetAbsent,
+            "target_exists" => Refusal::TargetExists,
+            "other_case" => Refusal::OtherCase(other_path.unwrap_or_default()),
+            "file_and_folder" => Refusal::FileAndFolder(other_path.unwrap_or_default()),
+            "stale_version" => Refusal::StaleVersion,
+            "no_change" => Refusal::NoChange,
+            other => return Err(Fault::Internal(anyhow::anyhow!("change_documents gave the verdict {other}")).into()),
+        }))
     }
 }

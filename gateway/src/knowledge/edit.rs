@@ -3,8 +3,7 @@
 use std::borrow::Cow;
 
 use super::permit::permit_guard;
-use super::{Change, DocPath, Expect, Operation, Reason, Refusal, Result, Version, WritePermit, Written};
-use crate::db::Db;
+use super::{Batcher, Change, DocPath, Expect, Operation, Reason, Refusal, Result, Version, WritePermit, Written};
 
 pub struct Edit<'a> {
     pub path: &'a DocPath,
@@ -22,7 +21,7 @@ struct Before {
     content: Option<String>,
 }
 
-pub async fn edit_document(db: &Db, permit: &WritePermit, edit: Edit<'_>) -> Result<Written> {
+pub async fn edit_document(writes: &Batcher, permit: &WritePermit, edit: Edit<'_>) -> Result<Written> {
     for (field, text) in [("oldString", edit.old), ("newString", edit.new)] {
         if text.contains('\0') {
             return Err(Refusal::ContentInvalid(field).into());
@@ -36,7 +35,7 @@ pub async fn edit_document(db: &Db, permit: &WritePermit, edit: Edit<'_>) -> Res
     );
     let query = sqlx::query_as(sql).bind(permit.person_id).bind(permit.authority).bind(permit.project());
     let before: Before =
-        query.bind(edit.path.folded()).bind(edit.path.as_str()).bind(edit.operation.id).fetch_one(db).await?;
+        query.bind(edit.path.folded()).bind(edit.path.as_str()).bind(edit.operation.id).fetch_one(writes.db()).await?;
     let (content, version) = match before {
         // The write path answers for an id that it knows. With a version that no document has, it cannot write.
         Before { used: true, .. } => (String::new(), Version::UNKNOWN),
@@ -52,7 +51,7 @@ pub async fn edit_document(db: &Db, permit: &WritePermit, edit: Edit<'_>) -> Res
         reason: edit.reason,
         operation: Some(edit.operation),
     };
-    super::change_document(db, permit, change).await
+    writes.change(permit, change).await
 }
 
 fn replace_once(text: &str, old: &str, new: &str) -> std::result::Result<String, Refusal> {

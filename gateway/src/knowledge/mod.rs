@@ -1,6 +1,7 @@
 //! Projects, workspaces, documents and brains, and the one path by which a document changes.
 
 pub mod audit;
+mod batch;
 pub mod brains;
 pub mod browse;
 mod change;
@@ -16,6 +17,7 @@ mod version;
 pub mod workspaces;
 mod write;
 
+pub use self::batch::Batcher;
 pub use self::change::{Change, Expect, MAX_DOCUMENT_BYTES, Operation, Reason, Written, change_document};
 pub use self::edit::{Edit, edit_document};
 pub use self::list::{Listed, Page, list_documents};

@@ -19,12 +19,14 @@ use self::lanes::Lanes;
 pub use self::site::{DEFAULT_ADDRESS, Site};
 use crate::access::{Callers, oauth};
 use crate::db::Db;
+use crate::knowledge::Batcher;
 
 /// How long requests under way may take to finish once the gateway is stopping.
 const GRACE: Duration = Duration::from_secs(10);
 
 pub struct Gateway {
     pub db: Db,
+    pub writes: Batcher,
     pub callers: Callers,
     pub lanes: Lanes,
     pub site: Site,
@@ -36,6 +38,7 @@ pub struct Gateway {
 impl Gateway {
     pub fn new(db: Db, site: Site, client_documents: oauth::Documents, requests_per_person: usize) -> Arc<Self> {
         Arc::new(Self {
+            writes: Batcher::new(db.clone()),
             callers: Callers::new(db.clone()),
             lanes: Lanes::new(db.clone(), requests_per_person),
             db,

@@ -126,7 +126,7 @@ async fn save_drafts(
 fn final_verdict<T>(result: knowledge::Result<T>) -> std::result::Result<std::result::Result<T, Refusal>, Fault> {
     match result {
         Ok(value) => Ok(Ok(value)),
-        Err(Error::Refused(Refusal::DocumentLockBusy)) => Err(Fault::Unavailable(sqlx::Error::PoolTimedOut)),
+        Err(Error::Refused(Refusal::DocumentLockBusy)) => Err(Fault::Busy),
         Err(Error::Refused(refusal)) => Ok(Err(refusal)),
         Err(Error::Fault(fault)) => Err(fault),
     }

@@ -10,10 +10,10 @@ use walkdir::{DirEntry, WalkDir};
 use super::{Cause, Outcome, Refusal, Summary};
 use crate::db::Db;
 use crate::error::{Error, Fault};
-use crate::knowledge::{self, Change, DocPath, Expect, MAX_DOCUMENT_BYTES, Reason, WritePermit};
+use crate::knowledge::{self, Batcher, Change, DocPath, Expect, MAX_DOCUMENT_BYTES, Reason, WritePermit};
 
-/// Writes that wait for the disk together share one flush.
-const WRITES_AT_ONCE: usize = 16;
+/// Enough to fill batches.
+const WRITES_AT_ONCE: usize = 64;
 
 /// `progress` is told how many files are done, of how many.
 pub async fn import(
@@ -26,8 +26,9 @@ pub async fn import(
     std::fs::read_dir(folder).map_err(|cause| Refusal::Folder { folder: folder.to_owned(), cause })?;
     let mut summary = Summary::default();
     let files = find_files(folder, &mut summary);
+    let writes = Batcher::new(db.clone());
     let bring_in = async |file: &File| match read(&file.location) {
-        Ok(text) => write(db, permit, &file.path, &text, replace).await,
+        Ok(text) => write(&writes, permit, &file.path, &text, replace).await,
         Err(cause) => Ok(Err(cause)),
     };
     let mut outcomes = stream::iter(&files).map(&bring_in).buffered(WRITES_AT_ONCE).enumerate();
@@ -108,7 +109,7 @@ fn read(location: &Path) -> Result<String, Cause> {
 }
 
 async fn write(
-    db: &Db,
+    writes: &Batcher,
     permit: &WritePermit,
     path: &DocPath,
     text: &str,
@@ -119,8 +120,8 @@ async fn write(
         let expect = if replace { Expect::Anything } else { Expect::Absent };
         let reason = Reason::parse("Imported from a folder")?;
         let change = Change { action: "import", path, content: Some(text), expect, reason, operation: None };
-        match knowledge::change_document(db, permit, change).await {
-            Err(Error::Refused(TargetExists)) if knowledge::read_document(db, permit, path).await?.content == text => {
+        match writes.change(permit, change).await {
+            Err(Error::Refused(TargetExists)) if knowledge::read_document(writes.db(), permit, path).await?.content == text => {
                 Err(NoChange.into())
             }
             result => result,

@@ -54,7 +54,7 @@ impl Tool for WriteDoc {
             reason: target.reason,
             operation: Some(&operation),
         };
-        Ok(target.reply(knowledge::change_document(&call.gateway.db, &target.permit, change).await?))
+        Ok(target.reply(call.gateway.writes.change(&target.permit, change).await?))
     }
 }
 
@@ -99,7 +99,7 @@ impl Tool for EditDoc {
             reason: target.reason,
             operation: &target.operation([&self.old_string, &self.new_string, &self.expected_version]),
         };
-        Ok(target.reply(knowledge::edit_document(&call.gateway.db, &target.permit, edit).await?))
+        Ok(target.reply(knowledge::edit_document(&call.gateway.writes, &target.permit, edit).await?))
     }
 }
 

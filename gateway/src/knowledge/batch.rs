@@ -1,0 +1,98 @@
+//! Group commit: changes that arrive while others are being saved go to PostgreSQL together.
+//!
+//! A change never waits for company, and is acknowledged only after its own commit. What a batch cannot do at once,
+//! because of a lock or a failure, its caller does alone, so nobody's change delays or fails another's.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::time::Duration;
+
+use parking_lot::Mutex;
+use tokio::sync::oneshot;
+
+use super::change::{self, Answer, Wanted};
+use super::{Change, Result, WritePermit, Written, change_document};
+use crate::db::Db;
+
+/// One batch can be worked on while another waits for the disk. More start only for a queue that fills them.
+const SENDERS: usize = 2;
+const MAX_CHANGES: usize = 32;
+/// Beyond this the text costs more than the round trip that it would share.
+const MAX_TEXT_BYTES: usize = 32 * 1024;
+/// Frees the queue from a connection that has gone silent.
+const PATIENCE: Duration = Duration::from_secs(1);
+
+#[derive(Clone)]
+pub struct Batcher {
+    db: Db,
+    queue: Arc<Mutex<Queue>>,
+}
+
+#[derive(Default)]
+struct Queue {
+    waiting: VecDeque<(Wanted, oneshot::Sender<Answer>)>,
+    senders: usize,
+}
+
+impl Batcher {
+    pub fn new(db: Db) -> Self {
+        Self { db, queue: Arc::default() }
+    }
+
+    pub fn db(&self) -> &Db {
+        &self.db
+    }
+
+    /// As [`change_document`]. If a commit's answer is lost the change is sent again, and without an operation id it
+    /// may then be refused because it was made.
+    pub async fn change(&self, permit: &WritePermit, change: Change<'_>) -> Result<Written> {
+        if change.content.is_none_or(|content| content.len() <= MAX_TEXT_BYTES) {
+            let wanted = Wanted::new(permit, change)?;
+            if wanted.can_have_company()
+                && let Ok(answer) = self.join(wanted).await
+                && !answer.is_busy()
+            {
+                return answer.into_result();
+            }
+        }
+        change_document(&self.db, permit, change).await
+    }
+
+    fn join(&self, wanted: Wanted) -> oneshot::Receiver<Answer> {
+        let (reply, answer) = oneshot::channel();
+        let mut queue = self.queue.lock();
+        queue.waiting.push_back((wanted, reply));
+        if queue.senders < SENDERS.max(queue.waiting.len() / MAX_CHANGES) {
+            queue.senders += 1;
+            // A task of its own, so that a caller who hangs up does not end the others' statement.
+            tokio::spawn(self.clone().send_all());
+        }
+        answer
+    }
+
+    async fn send_all(self) {
+        while let Some((batch, replies)) = self.take() {
+            match tokio::time::timeout(PATIENCE, change::send(&self.db, &batch, false)).await {
+                Ok(Ok(answers)) => replies.into_iter().zip(answers).for_each(|(reply, answer)| _ = reply.send(answer)),
+                // The trouble may be the database's, and those who wait should not each learn that a batch at a time.
+                _ => self.queue.lock().waiting.clear(),
+            }
+        }
+    }
+
+    /// The next batch. With none, this sender has ended.
+    fn take(&self) -> Option<(Vec<Wanted>, Vec<oneshot::Sender<Answer>>)> {
+        let mut queue = self.queue.lock();
+        let (mut batch, mut replies) = (Vec::<Wanted>::new(), Vec::new());
+        while batch.len() < MAX_CHANGES
+            && let Some((wanted, reply)) = queue.waiting.pop_front()
+        {
+            if !reply.is_closed() && !batch.iter().any(|other| other.clashes_with(&wanted)) {
+                batch.push(wanted);
+                replies.push(reply);
+            }
+        }
+        queue.senders -= usize::from(batch.is_empty());
+        (!batch.is_empty()).then_some((batch, replies))
+    }
+}
