@@ -86,7 +86,7 @@ async fn a_run_lives_through_a_restart_of_the_gateway() {
 #[tokio::test]
 async fn at_the_deadline_it_delivers_what_it_has() {
     let (stage, site, model) = tokio::join!(Stage::new(), northwind(&[]).start(), model(|_| std::future::pending()));
-    stage.sasha.set("research.timeout_seconds", "15").await;
+    stage.sasha.set("research.timeout_seconds", "30").await;
     let run = stage.survey(&[&site], &compatible(&v1(&model))).await;
     assert_eq!(run["status"], "timeout");
     assert!(warnings(&run).contains("time limit") && run["receipt"]["usage"]["inputTokens"] != 0, "{run}");

@@ -95,6 +95,21 @@ async fn without_landlock_a_worker_claims_nothing_and_says_why() {
 }
 
 #[tokio::test]
+async fn a_worker_whose_machine_breaks_stops_claiming_until_it_is_mended() {
+    let (stage, site) = tokio::join!(Stage::new(), northwind(&[]).start());
+    let worker = Process::spawn(stage.worker_command(&[&site], &[]).args(["--slots", "1"]));
+    logged(&worker, "ready for runs").await;
+    fs::remove_dir_all(stage.folders.path()).unwrap();
+    start(&stage.ann, RUN).await;
+    assert_eq!(ended(&stage.ann, RUN).await["error"], "internal");
+    logged(&worker, "claiming no runs").await;
+
+    start(&stage.ann, RUN).await;
+    fs::create_dir(stage.folders.path()).unwrap();
+    assert_eq!(ended(&stage.ann, RUN).await["status"], "completed");
+}
+
+#[tokio::test]
 async fn a_live_researcher_has_one_socket_and_nothing_else_and_dies_with_its_supervisor() {
     let (stage, site) = tokio::join!(Stage::new(), northwind(&[]).holding("/", &CancellationToken::new()).start());
     stage.ann.write("brains/business/plans.md", "Private plans").await;

@@ -3,10 +3,11 @@
 use std::time::Duration;
 
 use chrono::{DateTime, Utc};
+use futures::future::OptionFuture;
 use reqwest::header::{ACCEPT, HeaderMap, RETRY_AFTER};
 use reqwest::{Client, RequestBuilder, Response, StatusCode};
 use serde::de::DeserializeOwned;
-use tokio::time::Instant;
+use tokio::time::{Instant, timeout_at};
 use url::Url;
 
 use super::egress::{self, ChosenBy, MAX_REDIRECTS};
@@ -35,6 +36,14 @@ pub struct Provider {
 impl Provider {
     pub const fn new(name: &'static str, rate: Rate) -> Self {
         Self { name, chosen_by: ChosenBy::Sasha, rate, meanings: &[], pause: |_, _| None }
+    }
+
+    /// What is paced and paused. Servers that anyone may run are each on their own.
+    fn lane(&self, url: &Url) -> String {
+        match url.host_str().filter(|_| self.chosen_by == ChosenBy::Anyone) {
+            Some(host) => format!("{} {host}", self.name),
+            None => self.name.to_owned(),
+        }
     }
 
     fn explain(&self, status: StatusCode) -> Unchecked {
@@ -115,13 +124,18 @@ impl Broker<'_> {
         build: impl Fn(&Client, Url) -> RequestBuilder,
     ) -> Result<Option<Reply>, Unchecked> {
         let (mut tries, mut redirects) = (0, 0);
+        let patience = self.web_deadline.min(Instant::now() + PATIENCE);
         loop {
             let route = self.outside.egress.route(&url, provider.chosen_by);
             let route = route.map_err(|refusal| Unchecked(refusal.to_string()))?;
-            let patience = self.web_deadline.min(Instant::now() + PATIENCE);
-            self.sit_out_pause(provider.name, patience).await.map_err(Unchecked)?;
-            let turn = self.outside.pacing.turn(provider.name, provider.rate);
-            let _turn = if route.paced { Some(self.tally.waiting_for(provider.name, turn).await) } else { None };
+            let lane = provider.lane(&url);
+            self.sit_out_pause(provider.name, &lane, patience).await.map_err(Unchecked)?;
+            let turn = self.tally.waiting_for(provider.name, self.outside.pacing.turn(&lane, provider.rate));
+            let turn = OptionFuture::from(route.paced.then_some(timeout_at(patience, turn))).await.transpose();
+            let _turn = turn.map_err(|_| Unchecked("its rate limit left no turn in time".to_owned()))?;
+            if !self.outside.pauses.left(&lane).is_zero() {
+                continue;
+            }
             let request = build(route.client, route.url).timeout(TIMEOUT);
             tries += 1;
             let failure = match request.header(ACCEPT, "application/json, */*;q=0.5").send().await {
@@ -143,7 +157,7 @@ impl Broker<'_> {
                     let limited = status == StatusCode::TOO_MANY_REQUESTS;
                     let asked = retry_after(headers).or_else(|| (provider.pause)(status, headers));
                     match asked.or(limited.then(|| backoff(tries + 1))) {
-                        Some(pause) => self.pause(provider.name, pause).await,
+                        Some(pause) => self.pause(&lane, pause).await,
                         None if status.is_server_error() => {}
                         None => return Err(provider.explain(status)),
                     }
@@ -158,17 +172,22 @@ impl Broker<'_> {
     }
 
     /// Pauses a provider for the whole fleet.
-    pub(super) async fn pause(&self, provider: &'static str, pause: Duration) {
+    pub(super) async fn pause(&self, provider: &str, pause: Duration) {
         tracing::warn!(provider, seconds = pause.as_secs(), "a provider asked for a pause");
         self.outside.pauses.begin(provider, pause);
         self.tally.announce().await;
     }
 
-    /// Waits until the provider is not paused, unless that is after `latest`.
-    pub(super) async fn sit_out_pause(&self, provider: &'static str, latest: Instant) -> Result<(), String> {
+    /// Waits until the provider's `lane` is not paused, unless that is after `latest`.
+    pub(super) async fn sit_out_pause(
+        &self,
+        provider: &'static str,
+        lane: &str,
+        latest: Instant,
+    ) -> Result<(), String> {
         let wait = async {
             loop {
-                let left = self.outside.pauses.left(provider);
+                let left = self.outside.pauses.left(lane);
                 if left.is_zero() {
                     return Ok(());
                 } else if Instant::now() + left > latest {

@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{self, Read};
 use std::marker::PhantomData;
-use std::time::{Duration, Instant};
 
 use sasha_shared::protocol::{Ending, Private};
 use serde_json::value::RawValue;
@@ -17,7 +16,6 @@ pub struct Broker {
     next_id: u32,
     /// Answers that arrived while another was waited for.
     arrived: BTreeMap<u32, Box<RawValue>>,
-    deadline: Instant,
 }
 
 /// A request that is under way.
@@ -30,8 +28,7 @@ pub struct Pending<C> {
 impl Broker {
     pub fn connect(mut socket: File) -> io::Result<(Self, Brief)> {
         let brief: Brief = frame::read_json(&mut socket)?;
-        let deadline = Instant::now() + Duration::from_millis(brief.time_ms);
-        Ok((Self { socket, next_id: 0, arrived: BTreeMap::new(), deadline }, brief))
+        Ok((Self { socket, next_id: 0, arrived: BTreeMap::new() }, brief))
     }
 
     /// Starts a request and returns at once.
@@ -86,11 +83,6 @@ impl Broker {
     /// Adds a line to the receipt's warnings. It is kept even if the run is stopped later.
     pub fn warn(&mut self, warning: impl Into<String>) -> io::Result<()> {
         self.send(Request::Warn(warning.into())).map(drop)
-    }
-
-    /// The time until the supervisor stops this process and delivers the drafts that it has.
-    pub fn time_left(&self) -> Duration {
-        self.deadline.saturating_duration_since(Instant::now())
     }
 
     pub fn end(&mut self, ending: Ending) -> io::Result<()> {

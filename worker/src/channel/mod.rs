@@ -36,8 +36,6 @@ pub struct Brief {
     pub registries: Vec<Registry>,
     /// Model tokens for the whole attempt, input and output together.
     pub token_allowance: u64,
-    /// The time until the supervisor stops the researcher and delivers what it has.
-    pub time_ms: u64,
 }
 
 /// A finished document.

@@ -13,6 +13,7 @@ use tokio_util::sync::CancellationToken;
 use url::Url;
 
 const FIRST_PAUSE: Duration = Duration::from_millis(100);
+const BETWEEN_WARNINGS: Duration = Duration::from_secs(60);
 
 pub struct Gateway {
     client: Client,
@@ -79,16 +80,22 @@ impl Gateway {
         Persistence { each_try, longest_pause, in_all }: Persistence,
     ) -> Result<T, CallError> {
         let (started, mut pause) = (Instant::now(), FIRST_PAUSE);
+        let mut warned: Option<Instant> = None;
         loop {
             let request = self.client.post(format!("{}{path}", self.base)).json(&message()).timeout(each_try);
             match exchange(request).await {
                 Err(CallError::Away(reason)) if started.elapsed() < in_all && !self.orphaned.is_cancelled() => {
-                    if pause == FIRST_PAUSE {
+                    if warned.is_none_or(|warned| warned.elapsed() > BETWEEN_WARNINGS) {
                         tracing::warn!(path, reason, "the gateway did not answer; trying again");
+                        warned = Some(Instant::now());
                     }
                     // Spread out, so that a fleet does not come back to a restarted gateway all at once.
                     tokio::time::sleep(pause.min(longest_pause).mul_f64(rand::random_range(0.5..1.0))).await;
                     pause = pause.saturating_mul(2);
+                }
+                Ok(answer) if warned.is_some() => {
+                    tracing::info!(path, "the gateway answers again");
+                    return Ok(answer);
                 }
                 answer => return answer,
             }

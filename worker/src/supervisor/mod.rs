@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use anyhow::bail;
 use parking_lot::Mutex;
-use sasha_shared::protocol::{self, Assignment, Claim, SandboxState, WorkerReport};
+use sasha_shared::protocol::{self, Assignment, Claim, Ending, SandboxState, WorkerReport};
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::{Notify, OwnedSemaphorePermit, Semaphore};
 use tokio::time::Instant;
@@ -115,15 +115,18 @@ impl Supervisor {
         }
     }
 
-    async fn claim_runs(self: &Arc<Self>) -> Result<(), CallError> {
+    async fn sandbox_ready(&self) {
         while matches!(*self.sandbox.lock(), SandboxState::Failed { .. }) {
-            if self.draining.run_until_cancelled(tokio::time::sleep(REPORT_INTERVAL)).await.is_none() {
-                return Ok(());
-            }
+            tokio::time::sleep(REPORT_INTERVAL).await;
             self.check_sandbox().await;
         }
+    }
+
+    async fn claim_runs(self: &Arc<Self>) -> Result<(), CallError> {
         let slots = Arc::new(Semaphore::new(self.slots as usize));
-        while let Some(Ok(slot)) = self.draining.run_until_cancelled(slots.clone().acquire_owned()).await {
+        while let Some(Ok(slot)) = self.draining.run_until_cancelled(slots.clone().acquire_owned()).await
+            && self.draining.run_until_cancelled(self.sandbox_ready()).await.is_some()
+        {
             let (fence, earliest_next) = (Uuid::new_v4(), Instant::now() + CLAIM_SPACING);
             let claim = || Claim { worker: self.report(), fence };
             let wait = self.gateway.call_with(protocol::CLAIM_PATH, claim, UNTIL_CLAIMED);
@@ -148,8 +151,10 @@ impl Supervisor {
         let run = self.runs.spawn(run::attempt(this.clone(), assignment).instrument(span));
         self.changed.notify_one();
         tokio::spawn(async move {
-            if let Err(error) = run.await {
-                tracing::error!(%error, "a run's supervision failed");
+            let ending = run.await.inspect_err(|error| tracing::error!(%error, "a run's supervision failed"));
+            // A machine that has gone wrong, as with a full disk, would otherwise fail every run in the queue.
+            if matches!(ending, Ok(Some(Ending::Internal)) | Err(_)) {
+                this.check_sandbox().await;
             }
             drop(slot);
             this.changed.notify_one();

@@ -30,7 +30,8 @@ pub struct Run {
     pub deadline: Instant,
 }
 
-pub async fn attempt(supervisor: Arc<Supervisor>, assignment: Assignment) {
+/// How the research ended, unless the lease was lost first.
+pub async fn attempt(supervisor: Arc<Supervisor>, assignment: Assignment) -> Option<Ending> {
     let (started, time) = (Instant::now(), Duration::from_millis(assignment.timeout_ms));
     let deadline = started + time.saturating_sub((time / 10).clamp(DELIVERY_TIME.0, DELIVERY_TIME.1));
     supervisor.outside.pauses.adopt(assignment.pauses.clone());
@@ -40,9 +41,12 @@ pub async fn attempt(supervisor: Arc<Supervisor>, assignment: Assignment) {
     // A task of its own, so that no slow step of the session can cost the lease.
     let mut lease = AbortOnDropHandle::new(tokio::spawn(run.clone().keep_lease().in_current_span()));
     let outcome = tokio::select! {
-        outcome = session::research(&run) => outcome,
-        Ok(reason) = &mut lease => return tracing::warn!(%reason, "gave up a run"),
-    };
+           outcome = session::research(&run) => outcome,
+           Ok(reason) = &mut lease => {
+    tracing::warn!(%reason, "gave up a run");
+    return None;
+    }
+       };
     let delivery = run.delivery(outcome);
     let Delivery { ending, usage, .. } = delivery;
     let (pages, documents) = (delivery.progress.pages_read, delivery.drafts.len());
@@ -53,6 +57,7 @@ pub async fn attempt(supervisor: Arc<Supervisor>, assignment: Assignment) {
         }
         Err(reason) => tracing::warn!(%reason, "a delivery was not taken"),
     }
+    Some(ending)
 }
 
 impl Run {

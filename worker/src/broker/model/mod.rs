@@ -29,7 +29,7 @@ impl Broker<'_> {
         let model = self.outside.model.as_ref().ok_or_else(|| unavailable("none is configured".to_owned()))?;
         let (mut tries, mut tries_for_json) = (0, 0);
         loop {
-            self.sit_out_pause(PROVIDER, self.deadline).await.map_err(unavailable)?;
+            self.sit_out_pause(PROVIDER, PROVIDER, self.deadline).await.map_err(unavailable)?;
             let room = model.room_to_reason();
             let max_tokens = ask.max_output_tokens.saturating_add(room);
             let Some(mut reservation) = self.tally.reserve(ask.ceiling() + u64::from(room)).await else {

@@ -14,7 +14,6 @@ use sasha_shared::protocol::{Ending, Stage};
 use serde::Serialize;
 use tokio::net::UnixStream;
 use tokio::sync::mpsc;
-use tokio::time::Instant;
 
 use self::findings::Findings;
 pub use self::findings::Outcome;
@@ -55,7 +54,6 @@ async fn supervise(run: &Run, findings: &mut Findings) -> anyhow::Result<Ending>
         has_search: outside.has_search(),
         registries: outside.registries(),
         token_allowance: run.assignment.token_allowance,
-        time_ms: run.deadline.saturating_duration_since(Instant::now()).as_millis() as u64,
     };
     researcher.send(&brief).await?;
 
