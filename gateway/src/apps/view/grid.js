@@ -129,7 +129,10 @@ function show(chosen) {
   byId("searched").replaceChildren(...texts.map((column) => new Option(column.name)));
   byId("search").value = "";
   byId("search").hidden = byId("searched").hidden = texts.length === 0;
-  byId("editor").hidden = true;
+  // The other table's buttons must not outlast it.
+  byId("rows").replaceChildren();
+  byId("headings").replaceChildren();
+  byId("editor").hidden = byId("more").hidden = true;
   return load();
 }
 

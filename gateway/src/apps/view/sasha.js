@@ -73,11 +73,22 @@ const sasha = (() => {
     throw Object.assign(new Error(content?.[0]?.text ?? "The call failed."), error);
   }
 
+  /** The key of each change that has not succeeded yet, by its tool and arguments. @type {Map<string, string>} */
+  const unfinished = new Map();
+
   /**
-   * Like `call`, for a tool that changes data: adds a new idempotency key. The host asks the person.
+   * Like `call`, for a tool that changes data: adds an idempotency key. The host asks the person. Until a change has
+   * succeeded, sending it again is a retry, so a second click makes no second row.
    * @type {(tool: string, args: object) => Promise<any>}
    */
-  const change = (tool, args) => call(tool, { idempotencyKey: crypto.getRandomValues(new Uint32Array(4)).join("-"), ...args });
+  async function change(tool, args) {
+    const which = JSON.stringify([tool, args]);
+    const idempotencyKey = unfinished.get(which) ?? crypto.getRandomValues(new Uint32Array(4)).join("-");
+    unfinished.set(which, idempotencyKey);
+    const result = await call(tool, { idempotencyKey, ...args });
+    unfinished.delete(which);
+    return result;
+  }
 
   return { app, call, change };
 })();

@@ -75,7 +75,8 @@ function ask(question) {
 async function post(call) {
   const body = new URLSearchParams({ csrf, name: call.name, arguments: JSON.stringify(call.arguments ?? {}) });
   if (call.confirmationToken) body.set("confirmationToken", call.confirmationToken);
-  const response = await fetch(callUrl, { method: "POST", body, redirect: "error" });
+  const response = await fetch(callUrl, { method: "POST", body, redirect: "manual" });
+  if (response.type === "opaqueredirect") throw new Error("You are signed out. Reload the page to sign in.");
   if (response.headers.get("content-type") !== "application/json") {
     throw new Error(`Sasha answered with HTTP ${response.status}. Reload the page.`);
   }
