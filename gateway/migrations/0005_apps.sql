@@ -31,6 +31,7 @@ CREATE TABLE app_changes (
     made_at timestamptz NOT NULL DEFAULT now(),
     CONSTRAINT app_changes_key_unique PRIMARY KEY (person_id, app_id, key)
 );
+CREATE INDEX ON app_changes (made_at);
 
 -- Changes that a client asked for and could not get approved. What an id shows never changes.
 CREATE TABLE app_pending_changes (

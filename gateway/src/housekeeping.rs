@@ -1,4 +1,5 @@
-//! Deleting what has expired. Nothing rests on it: whatever expires is also checked where it is used.
+//! Deleting what has expired, and what runs left of a deleted project. No permission rests on it: whatever expires is
+//! also checked where it is used.
 
 use std::convert::Infallible;
 use std::time::Duration;
@@ -10,8 +11,8 @@ use crate::error::Fault;
 
 const PERIOD: Duration = Duration::from_secs(600);
 
-/// Each is a transaction of its own, so none holds locks while the next waits.
-const STATEMENTS: [&str; 10] = [
+/// Each is a transaction of its own, so none holds locks while the next waits. Each runs until it finds nothing.
+const STATEMENTS: &[&str] = &[
     "DELETE FROM token_secrets WHERE expires_at < now()",
     "DELETE FROM oauth_refresh_tokens WHERE expires_at < now()",
     "DELETE FROM oauth_codes WHERE expires_at < now()",
@@ -20,6 +21,10 @@ const STATEMENTS: [&str; 10] = [
        AND NOT EXISTS (SELECT FROM token_secrets WHERE token_id = t.id)
        AND NOT EXISTS (SELECT FROM oauth_refresh_tokens WHERE token_id = t.id)
        AND NOT EXISTS (SELECT FROM runs WHERE token_id = t.id AND status = 'running')",
+    "DELETE FROM app_changes WHERE ctid = ANY (ARRAY(
+         SELECT ctid FROM app_changes WHERE made_at < now() - interval '30 days' LIMIT 10000))",
+    "DELETE FROM app_pending_changes WHERE expires_at < now()",
+    "DELETE FROM app_tickets WHERE expires_at < now()",
     "DELETE FROM invitations WHERE expires_at < now()",
     "DELETE FROM sign_in_attempts WHERE resets_at < now()",
     "DELETE FROM relayed_questions WHERE expires_at < now()",
@@ -35,10 +40,10 @@ const STATEMENTS: [&str; 10] = [
 /// Cleans up now and then, for as long as it is polled. Every gateway does this, and one is enough.
 pub async fn keep_house(db: &Db) -> Infallible {
     loop {
-        for statement in STATEMENTS {
-            if let Err(error) = db.execute(statement).await {
-                Fault::from(error).report();
-            }
+        for &statement in STATEMENTS {
+            while let Ok(done) = db.execute(statement).await.map_err(|error| Fault::from(error).report())
+                && done.rows_affected() > 0
+            {}
         }
         tokio::time::sleep(PERIOD).await;
     }

@@ -6,6 +6,7 @@ pub mod apps;
 pub mod housekeeping;
 pub mod improvements;
 pub mod knowledge;
+pub mod questions;
 pub mod search;
 pub mod settings;
 pub mod surveys;

@@ -1,12 +1,10 @@
 //! The command line of `sasha-worker`.
 
-use std::io::IsTerminal;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Context;
 use clap::{Parser, Subcommand};
-use tracing_subscriber::EnvFilter;
 use url::Url;
 
 use crate::broker::{self, Outside};
@@ -98,20 +96,7 @@ async fn run(cli: Cli) -> anyhow::Result<()> {
         .context("SASHA_WORKER_TOKEN is not set. `sasha worker-token create NAME` makes a token.")?;
     let gateway = Gateway::new(cli.gateway.context("--gateway is required")?, token)?;
     let outside = Outside::new(broker::Config::from_env()?).await?;
-    start_logging()?;
-    Supervisor::new(gateway, outside, cli.slots).serve(cli.exit_with_stdin).await
-}
-
-/// Lines for a person on a terminal, JSON anywhere else.
-fn start_logging() -> anyhow::Result<()> {
-    let wanted = broker::variable("SASHA_LOG").unwrap_or_else(|| "info".to_owned());
     // At its finest level the model client logs whole replies, which quote private documents.
-    let filter = EnvFilter::try_new(format!("{wanted},genai=off")).context("SASHA_LOG is not a log filter")?;
-    let logs = tracing_subscriber::fmt().with_env_filter(filter).with_writer(std::io::stderr);
-    if std::io::stderr().is_terminal() {
-        logs.init();
-    } else {
-        logs.json().flatten_event(true).with_span_list(false).init();
-    }
-    Ok(())
+    sasha_shared::logs::start("genai=off")?;
+    Supervisor::new(gateway, outside, cli.slots).serve(cli.exit_with_stdin).await
 }

@@ -109,6 +109,12 @@ pub async fn by_email(executor: impl PgExecutor<'_>, email: &str) -> Result<Pers
     Ok(query.fetch_optional(executor).await?.ok_or_else(|| Refusal::UnknownPerson(email.to_owned()))?)
 }
 
+/// For an option that may name a person.
+pub async fn id_of(executor: impl PgExecutor<'_>, email: Option<String>) -> Result<Option<i64>, Error<Refusal>> {
+    let Some(email) = email else { return Ok(None) };
+    Ok(Some(by_email(executor, &email).await?.id))
+}
+
 pub async fn list(executor: impl PgExecutor<'_>) -> Result<Vec<Person>, Fault> {
     Ok(sqlx::query_as("SELECT * FROM people ORDER BY folded_email").fetch_all(executor).await?)
 }

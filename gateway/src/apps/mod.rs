@@ -25,9 +25,6 @@ pub mod transfer;
 mod value;
 mod view;
 
-use std::convert::Infallible;
-use std::time::Duration;
-
 use serde_json::{Map, Value};
 
 pub use self::approval::{Consent, Outcome};
@@ -42,7 +39,6 @@ pub use self::tables::{OPERATORS, limits};
 pub use self::value::Type;
 use crate::access::{Caller, TokenKind};
 use crate::db::Db;
-use crate::error::Fault;
 
 /// Runs one of an app's tools. A result that comes back has passed the authority guard; a refusal may not have.
 pub async fn call(
@@ -90,17 +86,4 @@ pub async fn call_from_browser(
 /// Whoever holds a bearer token may be a model, and a model cannot approve its own change.
 fn require_browser(caller: &Caller) -> Result<()> {
     if caller.token_kind == TokenKind::Browser { Ok(()) } else { Err(Refusal::AccessDenied.into()) }
-}
-
-/// Deletes old idempotency keys with their results, and the pending changes and tickets that have expired.
-pub async fn keep_tidy(db: &Db) -> Infallible {
-    let sql = "DELETE FROM app_changes WHERE made_at < now() - interval '30 days';
-               DELETE FROM app_pending_changes WHERE expires_at < now();
-               DELETE FROM app_tickets WHERE expires_at < now()";
-    loop {
-        if let Err(error) = sqlx::raw_sql(sql).execute(db).await {
-            Fault::from(error).report();
-        }
-        tokio::time::sleep(Duration::from_secs(3600)).await;
-    }
 }

@@ -112,8 +112,14 @@ impl Refusal {
 
 impl fmt::Display for Refusal {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}: ", self.code().to_ascii_lowercase())?;
-        match self {
+        write!(f, "{}: {}", self.code().to_ascii_lowercase(), self.in_words())
+    }
+}
+
+impl Refusal {
+    /// The message without its code.
+    pub fn in_words(&self) -> impl fmt::Display {
+        fmt::from_fn(move |f| match self {
             Self::AccessDenied => {
                 f.write_str("You lack the access to this app that this takes. An admin can grant it.")
             }
@@ -154,7 +160,7 @@ impl fmt::Display for Refusal {
             Self::NotInstalled(id) => {
                 write!(f, "No app is installed as {id:?}. `sasha app list` shows those that are.")
             }
-        }
+        })
     }
 }
 

@@ -130,10 +130,7 @@ async fn list(db: &Db) -> anyhow::Result<Report> {
 impl Import {
     async fn run(self, db: &Db) -> anyhow::Result<Report> {
         let Self { app, table, file, owner, dates, decimal, sheet, keep_totals } = self;
-        let owner = match owner {
-            Some(email) => Some(people::by_email(db, &email).await?.id),
-            None => None,
-        };
+        let owner = people::id_of(db, owner).await?;
         let progress = ProgressBar::no_length().with_style(ProgressStyle::with_template("{spinner} {human_pos} rows")?);
         let options = ImportOptions { file: file.clone(), owner, dates, decimal, sheet, keep_totals };
         let outcome = transfer::import(db, &app, &table, options, |rows| {

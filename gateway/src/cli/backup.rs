@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use anyhow::ensure;
 use indicatif::HumanBytes;
 use serde_json::json;
 
@@ -16,9 +17,12 @@ async fn archivist(instance: &Instance) -> anyhow::Result<Archivist> {
 /// Works on an older schema too, because the time to make a backup is before an upgrade.
 pub async fn back_up(instance: &Instance, file: &Path, replace: bool) -> anyhow::Result<Report> {
     let mut archivist = archivist(instance).await?;
-    if !archivist.is_set_up().await? {
-        instance.db().await?;
-    }
+    // A job that has lost its variables must not put an empty instance in the place of a good backup.
+    let place = match instance.cluster() {
+        Some(_) => format!("the private database in {}", Instance::data_dir()?.display()),
+        None => "the database in SASHA_DATABASE_URL".to_owned(),
+    };
+    ensure!(archivist.has_data().await?, "{place} has no data to back up; check SASHA_DATABASE_URL and SASHA_DATA_DIR");
     let bytes = archivist.back_up(file, replace).await?;
     let text =
         format!("Saved {} ({}). It holds every document, so keep it private.", file.display(), HumanBytes(bytes));

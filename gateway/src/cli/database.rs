@@ -4,11 +4,10 @@ use std::ffi::OsString;
 
 use anyhow::{Context, ensure};
 use serde_json::json;
-use sqlx::postgres::PgConnectOptions;
 
 use super::{Instance, Report};
-use crate::db::Limits;
 use crate::db::schema::{self, Older};
+use crate::db::{Limits, libpq};
 
 pub async fn migrate(instance: &Instance) -> anyhow::Result<Report> {
     instance.open(Older::Upgrade, Limits::FOR_COMMANDS).await?;
@@ -26,15 +25,8 @@ pub struct WithDatabase {
 impl WithDatabase {
     pub async fn run(self, instance: &Instance) -> anyhow::Result<Report> {
         let url = instance.url().await?;
-        let options: PgConnectOptions = url.parse()?;
         let mut command = tokio::process::Command::new(&self.program);
-        command
-            .args(self.arguments)
-            .env("SASHA_DATABASE_URL", &url)
-            .env("PGHOST", options.get_socket().map_or(options.get_host().as_ref(), |socket| socket.as_os_str()))
-            .env("PGPORT", options.get_port().to_string())
-            .env("PGUSER", options.get_username())
-            .env("PGDATABASE", options.get_database().unwrap_or_default());
+        command.args(self.arguments).env("SASHA_DATABASE_URL", &url).envs(libpq::variables(&url)?);
         // Ctrl-C is for the program; this process must live on to stop the cluster.
         let _interrupts = tokio::signal::unix::signal(tokio::signal::unix::SignalKind::interrupt())?;
         let status = command.status().await.with_context(|| format!("cannot run {}", self.program.display()))?;

@@ -98,7 +98,7 @@ async fn notifications(db: &Db) -> Finding {
 
 async fn backups(instance: &Instance) -> Finding {
     match Archivist::connect(&instance.url().await?, &Instance::data_dir().unwrap_or_default()).await {
-        Ok(_) => ok("pg_dump is installed"),
+        Ok(_) => ok("pg_dump of the server's version is installed"),
         Err(error) => warning(format!("{error:#}")),
     }
 }

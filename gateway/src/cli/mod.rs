@@ -7,7 +7,6 @@ mod docs;
 mod doctor;
 mod folder;
 mod instance;
-mod logs;
 mod project;
 mod quickstart;
 mod records;
@@ -15,6 +14,7 @@ mod report;
 mod runs;
 mod serve;
 mod settings;
+mod signals;
 mod survey;
 mod token;
 mod user;
@@ -26,6 +26,7 @@ use clap::{CommandFactory, Parser, Subcommand};
 
 use self::instance::Instance;
 use self::report::{Format, Report};
+use self::signals::until_stopped;
 use crate::error::Error;
 use crate::knowledge;
 
@@ -110,8 +111,8 @@ impl Command {
             Self::Token(command) => command.run(instance.db().await?).await,
             Self::WorkerToken(command) => command.run(instance.db().await?).await,
             Self::Project(command) => command.run(instance.db().await?).await,
-            Self::Docs(command) => command.run(instance.db().await?, format).await,
-            Self::App(command) => command.run(instance, format).await,
+            Self::Docs(command) => until_stopped(command.run(instance.db().await?, format)).await,
+            Self::App(command) => until_stopped(command.run(instance, format)).await,
             Self::Folder(command) => command.run(instance.db().await?).await,
             Self::Settings(command) => command.run(instance.db().await?).await,
             Self::Survey(command) => command.run(format).await,
@@ -120,8 +121,8 @@ impl Command {
             Self::Audit(command) => command.run(instance.db().await?).await,
             Self::Improvements(command) => command.run(instance.db().await?).await,
             Self::Doctor => doctor::run(instance, format).await,
-            Self::Backup { file, replace } => backup::back_up(instance, &file, replace).await,
-            Self::Restore { file } => backup::restore(instance, &file).await,
+            Self::Backup { file, replace } => until_stopped(backup::back_up(instance, &file, replace)).await,
+            Self::Restore { file } => until_stopped(backup::restore(instance, &file)).await,
             Self::Completions { shell } => completions(shell),
             Self::Migrate => database::migrate(instance).await,
             Self::WithDatabase(command) => command.run(instance).await,
@@ -136,18 +137,23 @@ fn completions(shell: clap_complete::Shell) -> anyhow::Result<Report> {
     Ok(Report::new(serde_json::json!({ "script": script }), script))
 }
 
-pub fn main() -> ExitCode {
-    let cli = Cli::parse();
+fn run(cli: Cli) -> anyhow::Result<()> {
     let format = if cli.json { Format::Json } else { Format::Text };
-    logs::start();
-    let result = tokio::runtime::Runtime::new().map_err(anyhow::Error::from).and_then(|runtime| {
-        runtime.block_on(async {
-            let instance = Instance::default();
-            let result = cli.command.run(&instance, format).await.and_then(|report| report.print(format));
-            result.and(instance.close().await)
-        })
+    // rmcp logs whole messages, and so people's text. sqlx passes on PostgreSQL's notices.
+    sasha_shared::logs::start("rmcp=off,sqlx=error")?;
+    let runtime = tokio::runtime::Runtime::new()?;
+    let result = runtime.block_on(async {
+        let instance = Instance::default();
+        let result = cli.command.run(&instance, format).await.and_then(|report| report.print(format));
+        result.and(instance.close().await)
     });
-    match result {
+    // A command that was stopped may have left a thread reading a file.
+    runtime.shutdown_background();
+    result
+}
+
+pub fn main() -> ExitCode {
+    match run(Cli::parse()) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             match error.downcast_ref() {

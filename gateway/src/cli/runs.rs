@@ -52,10 +52,7 @@ impl Command {
     pub async fn run(self, db: &Db) -> anyhow::Result<Report> {
         match self {
             Self::List { email, status, limit } => {
-                let person_id = match email {
-                    Some(email) => Some(people::by_email(db, &email).await?.id),
-                    None => None,
-                };
+                let person_id = people::id_of(db, email).await?;
                 let runs = surveys::list(db, &RunFilter { status, person_id, limit }).await?;
                 let keys = ["executionId", "startedAt", "email", "brain", "attempt", "status", "error", "tokensSpent"];
                 Ok(Report::table(Vec::from_iter(runs.iter().map(Row::from)), &keys, "No runs."))

@@ -7,9 +7,8 @@ use nix::sys::resource::{Resource, getrlimit, setrlimit};
 use sasha_shared::mirrors::Mirrors;
 use serde_json::json;
 use tokio::net::TcpListener;
-use tokio::signal::unix::{SignalKind, signal};
-use tokio_util::sync::CancellationToken;
 
+use super::signals::stop_on_signal;
 use super::{Format, Instance, Report, quickstart};
 use crate::access::oauth;
 use crate::db::Limits;
@@ -96,6 +95,7 @@ impl Serve {
                 Some(worker) => worker.keep_running(db, &stop).await,
                 None => stop.cancelled().await,
             }
+            tracing::info!("stopping");
             gateway.stopping.cancel();
         };
         let keep_database = gateway.stopping.run_until_cancelled(keep_alive(instance.cluster()));
@@ -118,21 +118,6 @@ fn allow_many_connections() {
     if let Err(error) = raised {
         tracing::warn!("cannot raise the limit on open files: {error}");
     }
-}
-
-fn stop_on_signal() -> std::io::Result<CancellationToken> {
-    let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
-    let stop = CancellationToken::new();
-    let guard = stop.clone().drop_guard();
-    tokio::spawn(async move {
-        tokio::select! {
-            _ = interrupt.recv() => {}
-            _ = terminate.recv() => {}
-        }
-        tracing::info!("stopping");
-        drop(guard);
-    });
-    Ok(stop)
 }
 
 async fn keep_alive(cluster: Option<&Cluster>) {

@@ -37,10 +37,7 @@ impl Command {
             }
             Self::Revoke { id } => Ok(tokens::revoke(db, id, None).await.map(|()| revoked(id))?),
             Self::List { email } => {
-                let owner = match email {
-                    Some(email) => Some(people::by_email(db, &email).await?.id),
-                    None => None,
-                };
+                let owner = people::id_of(db, email).await?;
                 let keys = ["id", "email", "kind", "name", "scopes", "createdAt"];
                 Ok(Report::table(tokens::list(db, owner).await?, &keys, "No tokens."))
             }

@@ -5,13 +5,11 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
 
-use anyhow::{Context, bail, ensure};
-use percent_encoding::percent_decode_str;
+use anyhow::{Context, ensure};
 use sqlx::{Executor, PgConnection};
 use tokio::process::Command;
-use url::Url;
 
-use super::{Db, Limits, Programs, schema};
+use super::{Db, Limits, Programs, libpq, schema};
 
 /// How each archive in pg_dump's custom format starts.
 const MAGIC: &[u8] = b"PGDMP";
@@ -35,14 +33,17 @@ impl Archivist {
         ensure!(!db.is_behind_transaction_pooler().await?, "this is a pooler in transaction mode; {remedy}");
         let sql = "SELECT current_setting('server_version_num')::int / 10000";
         let major: i32 = sqlx::query_scalar(sql).fetch_one(&mut connection).await?;
-        // Those of the server's own version first: what newer ones write, it may not read back.
-        let programs = Programs::find("pg_dump", Some(major.unsigned_abs()), data_dir)
-            .or_else(|error| Programs::find("pg_dump", None, data_dir).map_err(|_| error))?;
+        // Older ones cannot read this server, and what newer ones write it may not read back.
+        let programs = Programs::find("pg_dump", Some(major.unsigned_abs()), data_dir)?;
         Ok(Self { url: url.to_owned(), connection, programs })
     }
 
-    pub async fn is_set_up(&mut self) -> sqlx::Result<bool> {
-        Ok(schema::version(&mut self.connection).await?.is_some())
+    /// Whether anyone has added anything. A command that only looked has set the database up, and left it empty.
+    pub async fn has_data(&mut self) -> sqlx::Result<bool> {
+        let sql = "SELECT EXISTS (SELECT FROM people UNION ALL SELECT FROM projects
+                                  UNION ALL SELECT FROM folders UNION ALL SELECT FROM apps)";
+        Ok(schema::version(&mut self.connection).await?.is_some()
+            && sqlx::query_scalar(sql).fetch_one(&mut self.connection).await?)
     }
 
     /// Saves one snapshot of everything, and returns its size. `file` appears whole or not at all, and only its
@@ -74,11 +75,7 @@ impl Archivist {
         let mut command = self.connected("pg_restore")?;
         if let Some(ours) = schema::version(&mut self.connection).await? {
             ensure!(ours == theirs, "this database has schema version {ours} and the backup {theirs}; {REMEDY}");
-            let sql = "SELECT EXISTS (SELECT FROM people UNION ALL SELECT FROM projects
-                                      UNION ALL SELECT FROM folders UNION ALL SELECT FROM apps)";
-            if sqlx::query_scalar(sql).fetch_one(&mut self.connection).await? {
-                bail!("this instance has data, which a restore would destroy; {REMEDY}");
-            }
+            ensure!(!self.has_data().await?, "this instance has data, which a restore would destroy; {REMEDY}");
             // Some command has set it up, so its empty tables have to make way.
             command.args(["--clean", "--if-exists"]);
         }
@@ -98,19 +95,11 @@ impl Archivist {
         rows.lines().filter_map(|row| row.split_once('\t')?.0.parse().ok()).max().with_context(not_ours)
     }
 
-    /// The program, pointed at the database. The password goes in its environment, where other users cannot see it.
+    /// The program, pointed at the database.
     fn connected(&self, program: &str) -> anyhow::Result<Command> {
         let mut command = Command::new(self.programs.path(program));
-        let mut url = Url::parse(&self.url)?;
-        let pairs = url.query().unwrap_or_default().to_owned();
-        let (in_query, others): (Vec<&str>, Vec<&str>) =
-            pairs.split('&').partition(|pair| pair.starts_with("password="));
-        if let Some(password) = in_query.last().and_then(|pair| pair.strip_prefix("password=")).or(url.password()) {
-            command.env("PGPASSWORD", percent_decode_str(password).decode_utf8()?.as_ref());
-        }
-        let _ = url.set_password(None);
-        url.set_query(Some(others.join("&")).filter(|query| !query.is_empty()).as_deref());
-        command.args(["--no-password", "--dbname", url.as_str()]).stdin(Stdio::null());
+        // With no `--dbname`, pg_restore would print the backup. An empty one leaves the choice to the variables.
+        command.envs(libpq::variables(&self.url)?).args(["--no-password", "--dbname="]).stdin(Stdio::null());
         Ok(command)
     }
 }

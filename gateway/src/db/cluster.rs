@@ -18,6 +18,7 @@ use sqlx::{Connection, PgConnection};
 use tokio::process::{Child, Command};
 
 use super::Programs;
+use crate::error::is_disconnect;
 
 const SETTINGS: &[&str] = &[
     "listen_addresses=",
@@ -31,6 +32,7 @@ const SETTINGS: &[&str] = &[
     // A failed statement's text and context can quote what people stored.
     "log_error_verbosity=terse",
 ];
+const LOCALE: &str = if cfg!(target_os = "macos") { "en_US.UTF-8" } else { "C.UTF-8" };
 /// Long enough for recovery after a crash.
 const PATIENCE: Duration = Duration::from_secs(120);
 const GLANCE: Duration = Duration::from_millis(5);
@@ -105,14 +107,18 @@ impl Cluster {
         let mut server: Option<Child> = None;
         let mut attempts = 0;
         loop {
-            if let Ok(connection) = PgConnection::connect(&self.url()).await {
-                return Ok(connection.close().await?);
+            match PgConnection::connect(&self.url()).await {
+                Ok(connection) => return Ok(connection.close().await?),
+                Err(error) if is_disconnect(&error) => {}
+                Err(error) => return Err(error).context("the private database runs, but refuses a connection"),
             }
             let starting = server.as_mut().is_some_and(|server| matches!(server.try_wait(), Ok(None)));
             if Instant::now() > deadline || (!starting && attempts == START_ATTEMPTS) {
                 let log = self.data_dir.join("postgres.log");
                 let text = fs::read_to_string(&log).unwrap_or_default();
-                bail!("PostgreSQL did not start: {} (see {})", text.lines().last().unwrap_or_default(), log.display());
+                let is_cause = |line: &&str| line.contains("FATAL") || line.contains("PANIC");
+                let cause = text.lines().rev().take(10).find(is_cause).or(text.lines().last()).unwrap_or_default();
+                bail!("PostgreSQL did not start: {cause} (see {})", log.display());
             }
             if !starting && !self.is_listening() {
                 // A start fails until the last backend of a killed server has noticed and gone.
@@ -156,8 +162,7 @@ async fn initialise(data_dir: &Path) -> anyhow::Result<()> {
         std::os::unix::fs::chown(&draft, Some(user.uid.as_raw()), Some(user.gid.as_raw()))?;
     }
     let (mut command, inside, _inherited) = Folder::open(draft.clone())?.command(&programs.path("initdb"))?;
-    let locale = if cfg!(target_os = "macos") { "en_US.UTF-8" } else { "C.UTF-8" };
-    command.args(["-D", &inside, "--username=sasha", "--auth=trust", "--encoding=UTF8", "--locale", locale]);
+    command.args(["-D", &inside, "--username=sasha", "--auth=trust", "--encoding=UTF8", "--locale", LOCALE]);
     let output = command.output().await.context("cannot run initdb")?;
     ensure!(output.status.success(), "initdb failed: {}", String::from_utf8_lossy(&output.stderr).trim());
     fs::rename(draft, data_dir.join("postgres"))?;
@@ -192,7 +197,7 @@ impl Folder {
     fn command(&self, program: &Path) -> anyhow::Result<(Command, String, OwnedFd)> {
         let inherited = nix::unistd::dup(&self.handle)?;
         let mut command = Command::new(program);
-        command.env_clear().current_dir("/").stdin(Stdio::null());
+        command.env_clear().env("LC_ALL", LOCALE).current_dir("/").stdin(Stdio::null());
         if Uid::effective().is_root() {
             let owner = self.handle.metadata()?;
             command.uid(owner.uid()).gid(owner.gid());

@@ -4,6 +4,7 @@ pub mod backup;
 pub mod cluster;
 mod executor;
 mod hints;
+pub mod libpq;
 mod pool;
 mod pooler;
 mod probe;

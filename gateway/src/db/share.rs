@@ -23,6 +23,11 @@ impl Db {
 }
 
 impl Share {
+    /// The share that the running work is in. Outside any, one with no limit.
+    pub fn current() -> Self {
+        CURRENT.try_with(Self::clone).unwrap_or_else(|_| Self(Arc::new(Semaphore::new(Semaphore::MAX_PERMITS))))
+    }
+
     /// Runs `work` with each connection that it takes counted against this share.
     pub fn scope<F: Future>(&self, work: F) -> impl Future<Output = F::Output> + use<F> {
         CURRENT.scope(self.clone(), work)

@@ -5,7 +5,6 @@
 //! replica, so it is relayed through the database.
 
 use std::convert::Infallible;
-use std::time::{Duration, Instant};
 
 use axum::response::sse::{Event, KeepAlive};
 use axum::response::{IntoResponse, Response, Sse};
@@ -20,14 +19,12 @@ use super::dispatch::{Bearer, call_tool};
 use super::message::Params;
 use super::tool::{Asking, Failure, Outcome, Reply};
 use crate::access::Caller;
-use crate::db::{self, Db};
+use crate::db::{Db, Share};
 use crate::error::Fault;
+use crate::questions;
 
 /// The name of the one question in an `input_required` result.
 const KEY: &str = "confirm";
-/// With no answer in this time, the call goes on as if the person had said no.
-const PATIENCE: Duration = Duration::from_secs(600);
-const POLL: Duration = Duration::from_millis(500);
 
 fn request(message: &str) -> Value {
     let form = json!({ "type": "object", "properties": {} });
@@ -72,7 +69,7 @@ pub fn ask_on_stream(
     state: String,
 ) -> Response {
     let start = (Waiting { bearer, envelope, arguments }, Step::Send(Ok(Reply::Question { message, state })));
-    let messages = stream::unfold(start, |(waiting, step)| async move {
+    let advance = async |(waiting, step): (Waiting, Step)| {
         let outcome = match step {
             Step::Send(outcome) => outcome,
             Step::Await { question, state } => waiting.resume(question, state).await,
@@ -80,7 +77,10 @@ pub fn ask_on_stream(
         };
         let (message, next) = waiting.send(outcome).await;
         Some((message, (waiting, next)))
-    });
+    };
+    // The stream outlives the request's handler, and must stay within its person's share of the database.
+    let share = Share::current();
+    let messages = stream::unfold(start, move |state| share.scope(advance(state)));
     let events = messages.map(|message| Ok::<_, Infallible>(Event::default().event("message").data(message)));
     Sse::new(events).keep_alive(KeepAlive::default()).into_response()
 }
@@ -104,15 +104,13 @@ impl Waiting {
 
     async fn post(&self) -> Result<Uuid, Failure> {
         let caller = self.bearer.caller().await?.ok_or_else(|| self.signed_out())?;
-        let sql = "WITH expired AS (DELETE FROM relayed_questions WHERE expires_at < now())
-                   INSERT INTO relayed_questions (token_id, expires_at) VALUES ($1, now() + $2) RETURNING id";
-        let query = sqlx::query_scalar(sql).bind(caller.token_id).bind(PATIENCE);
-        Ok(query.fetch_one(&self.bearer.gateway.db).await.map_err(Fault::from)?)
+        Ok(questions::post(&self.bearer.gateway.db, &caller).await?)
     }
 
     async fn resume(&self, question: Uuid, state: String) -> Outcome {
         let gateway = &self.bearer.gateway;
-        let accepted = gateway.stopping.run_until_cancelled(await_answer(&gateway.db, question)).await.unwrap_or(false);
+        let accepted =
+            gateway.stopping.run_until_cancelled(questions::is_accepted(&gateway.db, question)).await.unwrap_or(false);
         let asking = Asking::Answered { accepted, state };
         call_tool(&self.bearer, &self.envelope.tool, &self.arguments, asking).await.ok_or_else(|| self.signed_out())?
     }
@@ -125,31 +123,8 @@ impl Waiting {
     }
 }
 
-/// Holds no connection between looks, and outlasts a database that is away for a while.
-async fn await_answer(db: &Db, question: Uuid) -> bool {
-    let mut watch = db.watch(topic(question));
-    let deadline = Instant::now() + PATIENCE;
-    while Instant::now() < deadline {
-        let sql = "DELETE FROM relayed_questions WHERE id = $1 AND accepted IS NOT NULL RETURNING accepted";
-        if let Ok(Some(accepted)) = sqlx::query_scalar(sql).bind(question).fetch_optional(db).await {
-            return accepted;
-        }
-        watch.next(POLL).await;
-    }
-    false
-}
-
-/// Takes a client's answer. Only the first counts, and only from the token that was asked; an error is a no.
+/// Takes a client's answer. An error is a no.
 pub async fn relay_answer(db: &Db, caller: &Caller, id: &RequestId, result: Option<&Value>) -> Result<(), Fault> {
-    let Ok(question) = id.to_string().parse::<Uuid>() else { return Ok(()) };
-    let sql = "UPDATE relayed_questions SET accepted = $3 WHERE id = $1 AND token_id = $2 AND accepted IS NULL";
-    let query = sqlx::query(sql).bind(question).bind(caller.token_id).bind(result.is_some_and(is_accept));
-    if query.execute(db).await?.rows_affected() > 0 {
-        db::notify(db, &topic(question)).await?;
-    }
-    Ok(())
-}
-
-fn topic(question: Uuid) -> String {
-    format!("question:{question}")
+    let Ok(question) = id.to_string().parse() else { return Ok(()) };
+    questions::answer(db, caller, question, result.is_some_and(is_accept)).await
 }

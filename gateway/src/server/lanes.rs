@@ -67,6 +67,9 @@ pub struct Place {
 impl Place {
     /// Reads a body of at most `limit` bytes. None if it is longer or breaks off.
     pub async fn read(&mut self, body: Body, limit: usize) -> Option<bytes::Bytes> {
+        if body.size_hint().lower() > limit as u64 {
+            return None;
+        }
         if body.size_hint().upper().is_none_or(|bytes| bytes > SMALL_BODY_BYTES) {
             self.large_body = self.lane.large_bodies.clone().acquire_owned().await.ok();
         }

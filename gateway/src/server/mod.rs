@@ -78,7 +78,6 @@ impl Gateway {
         self.until_stopped(|gateway| async move { gateway.db.listen().await });
         self.until_stopped(|gateway| crate::search::keep_up(gateway.db.clone()));
         self.until_stopped(|gateway| async move { crate::surveys::sweep(&gateway.db).await });
-        self.until_stopped(|gateway| async move { crate::apps::keep_tidy(&gateway.db).await });
         self.until_stopped(|gateway| async move { crate::housekeeping::keep_house(&gateway.db).await });
     }
 

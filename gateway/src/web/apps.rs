@@ -28,7 +28,7 @@ impl From<Refusal> for Problem {
                 StatusCode::CONFLICT,
                 "The data has changed since this was asked for, so nothing was done. Have your AI client ask again.",
             ),
-            _ => Self::new(StatusCode::CONFLICT, refusal.to_string().split_once(": ").unwrap_or_default().1),
+            _ => Self::new(StatusCode::CONFLICT, refusal.in_words().to_string()),
         }
     }
 }

@@ -1,9 +1,10 @@
 //! No row changes without a person's yes.
 
+use futures::StreamExt;
 use sqlx::Executor;
 
 use super::*;
-use crate::harness::{LEGACY, eventually};
+use crate::harness::{LEGACY, events, eventually};
 
 #[tokio::test]
 async fn the_person_sees_the_effects_and_decides_on_both_protocol_generations() {
@@ -25,6 +26,22 @@ async fn the_person_sees_the_effects_and_decides_on_both_protocol_generations() 
             format!("Change row {} of entries\n  hours: 8 → 7\n  note: null → \"one\\n\\u202etwo\"", row["id"]);
         assert_eq!(question, format!("Approve this change in the app Timesheet?\n\n{effects}"));
         assert_eq!(unpack(result).unwrap()["row"]["hours"], 7);
+    }
+}
+
+#[tokio::test]
+async fn an_answer_on_a_2025_revision_counts_at_any_gateway_but_only_from_its_person() {
+    let (sasha, ann) = start(&example("timesheet")).await;
+    let (replica, bob) = tokio::join!(sasha.replica(), User::granted(&sasha, "timesheet", "bob"));
+    let (client, bob) = tokio::join!(ann.client.speaking(LEGACY, true), bob.client.speaking(LEGACY, true));
+    for (bobs, anns, rows) in [("accept", "decline", 0), ("decline", "accept", 1)] {
+        let call = json!({ "name": ann.tool("entries__create"), "arguments": creating(entry(1)) });
+        let mut stream = events(client.request("tools/call", call).send().await.unwrap());
+        let question = stream.next().await.unwrap();
+        bob.at(&replica.url).send_answer(&question, bobs).await;
+        client.at(&replica.url).send_answer(&question, anns).await;
+        let result = unpack(stream.next().await.unwrap()["result"].take());
+        assert_eq!((result.is_ok(), ann.rows("entries").await.len()), (rows == 1, rows));
     }
 }
 

@@ -16,7 +16,13 @@ async fn race(
 ) -> (Vec<Value>, Vec<String>) {
     let replica = sasha.replica().await;
     let clients = [client.clone(), client.at(&replica.url)];
-    let outcomes = join_all(calls.zip(clients.iter().cycle()).map(|(call, client)| client.attempt(tool, call))).await;
+    let send = async |(call, client): (Value, &Client)| loop {
+        match client.attempt(tool, call.clone()).await {
+            Err(refusal) if refusal.contains("repository_busy") => {}
+            outcome => break outcome,
+        }
+    };
+    let outcomes = join_all(calls.zip(clients.iter().cycle()).map(send)).await;
     (outcomes.iter().flatten().cloned().collect(), outcomes.into_iter().filter_map(Result::err).collect())
 }
 
@@ -71,6 +77,39 @@ async fn a_held_lock_is_repository_busy_and_the_retry_works() {
     holder.execute("ROLLBACK").await.unwrap();
     ann.call("editDoc", edit).await;
     assert_eq!(ann.read("a.md").await, "y");
+}
+
+#[tokio::test]
+async fn changes_that_are_committed_together_each_get_their_own_answer() {
+    let sasha = Sasha::start().await;
+    let (ann, bob, cat) = tokio::join!(sasha.member("ann"), sasha.member("bob"), sasha.member("cat"));
+    let (old, first) = (ann.write("kept.md", "Kept").await, bob.creating("once.md", "Once"));
+    let first_result = bob.call("writeDoc", first.clone()).await;
+    cat.write("a.md", "Before").await;
+    sasha.run(&["token", "revoke", &cat.token_id]).await;
+    let mut holder = sasha.database.connect().await;
+    let lock = format!("SELECT pg_advisory_lock(hashtextextended('{}/locked.md', 2))", ann.home);
+    holder.execute(sqlx::AssertSqlSafe(lock)).await.unwrap();
+
+    let round = async |n: usize| {
+        let (path, text) = (format!("{n}.md"), "x".repeat(n));
+        let same = with(ann.creating("kept.md", "Kept"), json!({ "expectedVersion": old }));
+        let (ours, theirs, unchanged, repeated, revoked) = tokio::join!(
+            ann.call("writeDoc", ann.creating(&path, &text)),
+            bob.call("writeDoc", bob.creating(&path, "Bob's")),
+            ann.refusal("writeDoc", same),
+            bob.call("writeDoc", first.clone()),
+            cat.status("writeDoc", cat.creating(&path, "After")),
+        );
+        assert_eq!((&ours["bytes"], &theirs["bytes"]), (&json!(n), &json!(5)));
+        assert_eq!((unchanged.as_str(), &repeated, revoked), ("invalid_input:no_change", &first_result, 401));
+        ann.call("editDoc", editing(&ann, &path, &ours["version"], &text, "Edited")).await;
+    };
+    let (busy, _) =
+        tokio::join!(ann.refusal("writeDoc", ann.creating("locked.md", "x")), join_all((1..=12).map(round)));
+    assert!(busy.starts_with("repository_busy"), "{busy}");
+    assert_eq!((ann.paths().await.len(), bob.paths().await.len()), (13, 13));
+    assert_eq!(sasha.run(&["audit", "--limit", "100"]).await.as_array().unwrap().len(), 3 + 12 * 3);
 }
 
 #[tokio::test]

@@ -63,7 +63,8 @@ async fn a_restore_destroys_nothing_and_a_backup_replaces_only_a_backup() {
     let folder = tempfile::tempdir().unwrap();
     let [good, cut, notes] = ["good", "cut", "notes"].map(|name| format!("{}/{name}", folder.path().display()));
     sasha.run(&["backup", &good]).await;
-    assert!(empty.fail(&["backup", &good]).await.contains("is an earlier backup"));
+    assert!(sasha.fail(&["backup", &good]).await.contains("is an earlier backup"));
+    assert!(empty.fail(&["backup", &good, "--replace"]).await.contains("has no data to back up"));
     let bytes = std::fs::read(&good).unwrap();
     std::fs::write(&cut, &bytes[..bytes.len() - 200]).unwrap();
     std::fs::write(&notes, "My notes").unwrap();

@@ -118,6 +118,19 @@ impl Fleet {
             }
         }
     }
+
+    /// Chance may have frozen only idle workers, and then none would have been late with a run.
+    async fn freeze_workers_past_a_lease(&self) {
+        let (at_work, lost) = ("status = 'running' AND fence IS NOT NULL", "error = 'interrupted'");
+        let runs = async |condition| count(&self.sasha, &format!("SELECT count(*) FROM runs WHERE {condition}")).await;
+        let before = runs(lost).await;
+        while runs(lost).await == before {
+            eventually("a run is at work", async || (runs(at_work).await > 0).then_some(())).await;
+            self.workers.iter().for_each(|worker| worker.signal(Signal::SIGSTOP));
+            eventually("no lease is left", async || (runs(at_work).await == 0).then_some(())).await;
+            self.workers.iter().for_each(|worker| worker.signal(Signal::SIGCONT));
+        }
+    }
 }
 
 fn address(gateway: &Gateway) -> String {
@@ -244,8 +257,14 @@ async fn nothing_acknowledged_is_lost_or_doubled_and_no_limit_is_passed() {
                 Duration::from_millis(random.random_range(if harm == Harm::Freeze { 1000..5000 } else { 0..1000 }));
             fleet.suffer(victim, harm, random.random_range(0..6), length).await;
         }
+        fleet.freeze_workers_past_a_lease().await;
+        fleet.sasha.set("research.lease_seconds", "60").await;
         let before = count(&fleet.sasha, completed).await;
         eventually("runs complete again", async || (count(&fleet.sasha, completed).await > before).then_some(())).await;
+        let capped = "SELECT count(*) FROM counted_runs JOIN people p ON p.id = person_id WHERE daily_runs = 2";
+        eventually("Ann is at her cap", async || (count(&fleet.sasha, capped).await >= 2).then_some(())).await;
+        let short = "SELECT count(*) FROM runs JOIN people p ON p.id = person_id WHERE allowance < daily_tokens AND daily_tokens = 12000";
+        eventually("Bob's budget binds", async || (count(&fleet.sasha, short).await > 0).then_some(())).await;
         done.cancel();
     };
     tokio::join!(writing, surveying, harming);

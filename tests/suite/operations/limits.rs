@@ -2,6 +2,8 @@ use futures::future::join_all;
 use reqwest::Method;
 use serde_json::json;
 use sqlx::{Executor, PgConnection};
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio::net::TcpStream;
 
 use super::traffic::install_timesheet;
 use super::{count, probe};
@@ -87,4 +89,19 @@ async fn deep_nesting_is_refused_and_large_bodies_take_turns() {
     let text = "x".repeat(100_000);
     join_all((0..40).map(async |number| ann.write(&format!("{number}.md"), &text).await)).await;
     assert_eq!(ann.paths().await.len(), 40);
+}
+
+#[tokio::test]
+async fn a_body_that_is_declared_too_large_is_refused_unread() {
+    let sasha = Sasha::start().await;
+    let (ann, host) = (sasha.member("ann").await, sasha.url().trim_start_matches("http://"));
+    let mut socket = TcpStream::connect(host).await.unwrap();
+    let (token, length) = (&ann.token, 13 * 1024 * 1024 + 1);
+    let head = format!(
+        "POST /mcp HTTP/1.1\r\nhost: {host}\r\nauthorization: Bearer {token}\r\ncontent-length: {length}\r\n\r\n"
+    );
+    socket.write_all(head.as_bytes()).await.unwrap();
+    let mut reply = String::new();
+    socket.read_to_string(&mut reply).await.unwrap();
+    assert!(reply.starts_with("HTTP/1.1 413") && reply.contains("at most 13 MiB"), "{reply}");
 }

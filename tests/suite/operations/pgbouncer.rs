@@ -1,7 +1,8 @@
-//! Behind PgBouncer, which these take from the PATH: `cargo test --test suite pgbouncer -- --ignored`.
+//! Behind PgBouncer, which these take from the PATH. `tests/run` runs those that the installed version allows.
 
 use std::os::unix::fs::PermissionsExt;
 
+use futures::StreamExt;
 use futures::future::join_all;
 use serde_json::json;
 use sqlx::postgres::PgConnectOptions;
@@ -11,7 +12,7 @@ use tokio::process::Command;
 use super::relay::Relay;
 use super::serve_at;
 use super::traffic::{Writer, install_timesheet};
-use crate::harness::{Database, LEGACY, Process, eventually};
+use crate::harness::{Database, LEGACY, Process, events, eventually};
 use crate::surveys::{self, played};
 
 /// Uses every feature through a pooler with these settings, and returns the doctor's warnings.
@@ -51,9 +52,11 @@ async fn use_everything_behind(settings: &str) -> Vec<String> {
     assert_eq!(surveys::ended(&ann, "first-run").await["status"], "completed");
     assert_eq!(ann.call("searchDocs", json!({ "query": "audits" })).await["results"].as_array().unwrap().len(), 7);
     let create = json!({ "values": { "name": "Audit" }, "idempotencyKey": "asked" });
-    let (_, created) =
-        ann.speaking(LEGACY, true).await.answering("app__timesheet__projects__create", create, "accept").await;
-    assert_eq!(created["structuredContent"]["row"]["name"], "Audit");
+    let asker = ann.speaking(LEGACY, true).await;
+    let call = json!({ "name": "app__timesheet__projects__create", "arguments": create });
+    let mut stream = events(asker.request("tools/call", call).send().await.unwrap());
+    asker.at(&replica.url).send_answer(&stream.next().await.unwrap(), "accept").await;
+    assert_eq!(stream.next().await.unwrap()["result"]["structuredContent"]["row"]["name"], "Audit");
     sasha.run(&["token", "revoke", &ann.token_id]).await;
     assert_eq!(elsewhere.status("listProjects", json!({})).await, 401);
 

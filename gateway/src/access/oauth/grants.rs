@@ -102,8 +102,7 @@ pub async fn refresh(db: &Db, client: &Client, token: &str, resource: Option<&st
     check_resource(resource, &grant.resource)?;
 
     let access = Secret::generate("sasha");
-    let sql = "WITH expired AS (DELETE FROM token_secrets WHERE token_id = $2 AND expires_at < now())
-               INSERT INTO token_secrets (hash, token_id, expires_at) VALUES ($1, $2, now() + $3)";
+    let sql = "INSERT INTO token_secrets (hash, token_id, expires_at) VALUES ($1, $2, now() + $3)";
     sqlx::query(sql).bind(access.hash()).bind(grant.token_id).bind(ACCESS_LIFETIME).execute(&mut *tx).await?;
     let refresh = add_refresh_token(&mut *tx, grant.token_id).await?;
     tx.commit().await?;
@@ -122,8 +121,7 @@ pub async fn revoke(db: &Db, client: &Client, token: &str) -> std::result::Resul
 
 async fn add_refresh_token(executor: impl PgExecutor<'_>, token_id: i64) -> sqlx::Result<Secret> {
     let secret = Secret::generate("sasha_refresh");
-    let sql = "WITH expired AS (DELETE FROM oauth_refresh_tokens WHERE token_id = $2 AND expires_at < now())
-               INSERT INTO oauth_refresh_tokens (hash, token_id, expires_at) VALUES ($1, $2, now() + $3)";
+    let sql = "INSERT INTO oauth_refresh_tokens (hash, token_id, expires_at) VALUES ($1, $2, now() + $3)";
     sqlx::query(sql).bind(secret.hash()).bind(token_id).bind(REFRESH_LIFETIME).execute(executor).await?;
     Ok(secret)
 }
