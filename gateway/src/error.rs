@@ -78,7 +78,9 @@ impl From<sqlx::Error> for Fault {
             Some("SA001") => Self::StaleAuthority,
             Some(LOCK_TIMEOUT) => Self::Busy,
             // Lost a race, ran out of a resource, or took too long.
-            Some(code) if code.starts_with("40") || code.starts_with("53") || code == "57014" => Self::Unavailable(error),
+            Some(code) if code.starts_with("40") || code.starts_with("53") || code == "57014" => {
+                Self::Unavailable(error)
+            }
             _ if is_disconnect(&error) || matches!(error, sqlx::Error::PoolTimedOut) => Self::Unavailable(error),
             _ => Self::Internal(error.into()),
         }

@@ -2,7 +2,10 @@
 
 pub mod address;
 pub mod brain;
+#[cfg(feature = "fuzz")]
+pub mod fuzz;
 pub mod http;
 pub mod identity;
+pub mod logs;
 pub mod mirrors;
 pub mod protocol;

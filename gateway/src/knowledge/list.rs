@@ -69,3 +69,20 @@ fn decode(cursor: &str, scope: &str) -> Option<String> {
     let text = String::from_utf8(BASE64_URL_SAFE_NO_PAD.decode(cursor).ok()?).ok()?;
     text.strip_prefix(scope)?.strip_prefix('\n').filter(|after| !after.contains('\0')).map(str::to_owned)
 }
+
+#[cfg(all(test, feature = "fuzz"))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn fuzz_list_cursors() {
+        const SCOPE: &str = "team/notes";
+        sasha_shared::fuzz::run([encode("notes/a.md", SCOPE), format!("{SCOPE}\nnotes/é.md")], |bytes| {
+            for cursor in [String::from_utf8_lossy(bytes).into_owned(), BASE64_URL_SAFE_NO_PAD.encode(bytes)] {
+                let Some(after) = decode(&cursor, SCOPE) else { continue };
+                assert!(!after.contains('\0'));
+                assert_eq!((encode(&after, SCOPE), decode(&cursor, "team/")), (cursor, None));
+            }
+        });
+    }
+}

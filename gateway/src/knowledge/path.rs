@@ -98,6 +98,26 @@ mod tests {
 
     use super::*;
 
+    fn check(text: &str) {
+        let decomposed: String = text.nfd().collect();
+        assert_eq!(DocPath::parse(text), DocPath::parse(&decomposed));
+        let Ok(path) = DocPath::parse(text) else { return };
+        let mut parts = std::path::Path::new(path.as_str()).components();
+        assert!(parts.all(|part| matches!(part, std::path::Component::Normal(_))));
+        assert!(!path.as_str().contains(['\\', '\0', '\n']));
+        let folded = path.folded();
+        assert!(path.as_str().match_indices('/').all(|(end, _)| folded.starts_with(&fold(&path.as_str()[..=end]))));
+        assert_eq!(folded, path.as_str().chars().map(|c| fold(&c.to_string())).collect::<String>());
+        assert_eq!(DocPath::parse(path.as_str()), Ok(path));
+    }
+
+    #[cfg(feature = "fuzz")]
+    #[test]
+    fn fuzz_paths() {
+        let seeds = ["notes/plan.md", "../Cafe\u{301}/ΟΔΟΣ.yml/İ.JSON", "한글/\u{1112}\u{1161}\u{11ab}.txt"];
+        sasha_shared::fuzz::run(seeds, |bytes| check(&String::from_utf8_lossy(bytes)));
+    }
+
     proptest! {
         #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
 
@@ -105,17 +125,7 @@ mod tests {
         fn an_accepted_path_stays_inside_and_has_one_spelling(
             text in r"([aAéΣς. /\\\x00\n]|e\u{301}|\.\./|\PC){0,12}(\.md|\.YML|\.exe)?"
         ) {
-            let decomposed: String = text.nfd().collect();
-            prop_assert_eq!(DocPath::parse(&text), DocPath::parse(&decomposed));
-            if let Ok(path) = DocPath::parse(&text) {
-                let mut parts = std::path::Path::new(path.as_str()).components();
-                prop_assert!(parts.all(|part| matches!(part, std::path::Component::Normal(_))));
-                prop_assert!(!path.as_str().contains(['\\', '\0', '\n']));
-                for (end, _) in path.as_str().char_indices() {
-                    prop_assert!(path.folded().starts_with(&fold(&path.as_str()[..end])));
-                }
-                prop_assert_eq!(DocPath::parse(path.as_str()), Ok(path));
-            }
+            check(&text);
         }
     }
 }

@@ -121,7 +121,9 @@ async fn write(
         let reason = Reason::parse("Imported from a folder")?;
         let change = Change { action: "import", path, content: Some(text), expect, reason, operation: None };
         match writes.change(permit, change).await {
-            Err(Error::Refused(TargetExists)) if knowledge::read_document(writes.db(), permit, path).await?.content == text => {
+            Err(Error::Refused(TargetExists))
+                if knowledge::read_document(writes.db(), permit, path).await?.content == text =>
+            {
                 Err(NoChange.into())
             }
             result => result,

@@ -101,6 +101,16 @@ fn tool_names_may_not_collide_or_pass_64_characters() {
     check_flaw(&FRONT.replace(" t:", &format!(" {name}:")), &schema, "schema.sql:1", "65 characters");
 }
 
+/// Whatever the names and the texts hold, they stay inside their quotes.
+fn check_statements(app: &App) {
+    static QUOTED: std::sync::LazyLock<regex::Regex> =
+        std::sync::LazyLock::new(|| regex::Regex::new(r#"(?s)"([^"]|"")*"|E'([^'\\]|''|\\.)*'|'[^'\\]*'"#).unwrap());
+    for sql in ddl_of(app) {
+        let bare = QUOTED.replace_all(&sql, " ");
+        assert!(!["\"", "'", ";", "--", "/*", "$"].iter().any(|mark| bare.contains(mark)), "{sql}");
+    }
+}
+
 /// Cuts a stretch out of `text` and puts `insert` there.
 fn edited(text: &str, at: Index, length: usize, insert: &str) -> String {
     let start = at.index(text.len());
@@ -123,11 +133,44 @@ proptest! {
         let file = files.get_mut(if in_schema { SCHEMA } else { MANIFEST }).unwrap();
         *file = edited(file, at, length, &insert);
         match parse(files.clone(), 0) {
-            Ok(app) => prop_assert!(ddl_of(&app).iter().all(|sql| !sql.contains(';') || sql.contains("E'"))),
+            Ok(app) => check_statements(&app),
             Err(flaw) => {
                 let lines = files[&flaw.file].split('\n').count() as u64;
                 prop_assert!(flaw.line.is_some_and(|line| line <= lines), "{flaw}");
             }
         }
     }
+}
+
+/// The input is the manifest and the schema, with a NUL between them.
+#[cfg(feature = "fuzz")]
+#[test]
+fn fuzz_packages() {
+    macro_rules! example {
+        ($app:literal, $file:literal) => {
+            include_str!(concat!("../../../../examples/apps/", $app, "/", $file))
+        };
+    }
+    let schema =
+        "CREATE TABLE t (id integer PRIMARY KEY, a numeric(5, 2) DEFAULT -1 CHECK (a BETWEEN 1 AND 2 OR a IN (3)),
+        b text UNIQUE CHECK (length(trim(b)) > 0 AND b NOT LIKE 'x%'), c integer REFERENCES t ON DELETE CASCADE);
+        CREATE UNIQUE INDEX i ON t (a DESC, b) WHERE c IS NOT NULL";
+    let seeds = [
+        [example!("equipment", "APP.md"), example!("equipment", "schema.sql")],
+        [example!("timesheet", "APP.md"), example!("timesheet", "schema.sql")],
+        [FRONT, schema],
+    ];
+    sasha_shared::fuzz::run(seeds.map(|files| files.join("\0")), |bytes| {
+        let mut files: Files =
+            ["borrow", "give-back", "overdue", "log-time"].map(|name| (action_path(name), String::new())).into();
+        let text = String::from_utf8_lossy(bytes);
+        files.extend([MANIFEST, SCHEMA].map(str::to_owned).into_iter().zip(text.split('\0').map(str::to_owned)));
+        match parse(files.clone(), 0) {
+            Ok(app) => check_statements(&app),
+            Err(flaw) => {
+                let lines = files[&flaw.file].split(['\n', '\r']).count() as u64;
+                assert!(flaw.line.is_none_or(|line| line <= lines + 1), "{flaw}");
+            }
+        }
+    });
 }

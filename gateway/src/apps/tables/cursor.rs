@@ -67,4 +67,21 @@ mod tests {
             prop_assert_eq!(decode("one query", &cursor[..cut.index(cursor.len())], &kinds), None);
         }
     }
+
+    /// Anyone can compute the checksum, so the keys behind a right one are tried too.
+    #[cfg(feature = "fuzz")]
+    #[test]
+    fn fuzz_table_cursors() {
+        use Type::*;
+        let keys = ["-12", "1.5e300", "0012.3400", "true", "2027-01-02", "2027-01-02T03:04:05.678901+01:00", "é"];
+        sasha_shared::fuzz::run(keys.map(|key| format!("[{key:?}]")), |bytes| {
+            let signed = URL_SAFE_NO_PAD.encode([&checksum("query", bytes), bytes].concat());
+            for kind in [Integer, Real, Numeric, Text, Boolean, Date, Timestamp] {
+                decode("query", &String::from_utf8_lossy(bytes), &[kind]);
+                let Some(cells) = decode("query", &signed, &[kind]) else { continue };
+                assert!(!cells[0].to_string().contains('\0'));
+                assert_eq!(decode("query", &encode("query", &cells), &[kind]), Some(cells));
+            }
+        });
+    }
 }

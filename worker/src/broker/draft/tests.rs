@@ -70,23 +70,40 @@ fn heap_of_markdown() -> impl Strategy<Value = String> {
     prop::collection::vec(prop::sample::select(pieces), 0..40).prop_map(|pieces| pieces.concat())
 }
 
+/// Judged on the HTML that comes out, not on the events that the check itself reads.
+fn check_rendering(draft: &str) {
+    static ALLOWED: std::sync::LazyLock<Regex> = std::sync::LazyLock::new(|| {
+        Regex::new(concat!(
+            r#"(?s)<code>.*?</code>|<a href="(https://site\.example/terms|(\./)*(brain\.md)?(#[^"]*)?|[^":/]*)"( title="[^"]*")?>.*?</a>|"#,
+            r#"</?(p|em|strong|del|h[1-6]|ul|ol|li|blockquote|pre|table|thead|tbody|tr|th|td|sup|div|hr|br)( (class|id|style|start)="[^"]*")*( /)?>"#,
+        )).unwrap()
+    });
+    let Ok(accepted) = check(draft) else { return };
+    assert_eq!(check(&accepted), Ok(accepted.clone()));
+    for options in
+        [Options::empty(), Options::ENABLE_TABLES | Options::ENABLE_FOOTNOTES | Options::ENABLE_STRIKETHROUGH]
+    {
+        let mut page = String::new();
+        html::push_html(&mut page, Parser::new_ext(&accepted, options));
+        let rest = ALLOWED.replace_all(&page, " ");
+        assert!(!["<", "https://", "www."].iter().any(|live| rest.contains(live)), "{accepted:?} gives {page:?}");
+    }
+}
+
+#[cfg(feature = "fuzz")]
+#[test]
+fn fuzz_drafts() {
+    use proptest::strategy::ValueTree;
+    let mut runner = proptest::test_runner::TestRunner::deterministic();
+    let seeds = (0..200).map(|_| heap_of_markdown().new_tree(&mut runner).unwrap().current());
+    sasha_shared::fuzz::run(seeds, |bytes| check_rendering(&String::from_utf8_lossy(bytes)));
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
 
-    /// Judged on the HTML that comes out, not on the events that the check itself reads.
     #[test]
     fn no_accepted_draft_renders_anything_live(draft in heap_of_markdown()) {
-        static ALLOWED: std::sync::LazyLock<Regex> = std::sync::LazyLock::new(|| Regex::new(concat!(
-            r#"(?s)<code>.*?</code>|<a href="(https://site\.example/terms|(\./)*(brain\.md)?(#[^"]*)?|[^":/]*)"( title="[^"]*")?>.*?</a>|"#,
-            r#"</?(p|em|strong|del|h[1-6]|ul|ol|li|blockquote|pre|table|thead|tbody|tr|th|td|sup|div|hr|br)( (class|id|style|start)="[^"]*")*( /)?>"#,
-        )).unwrap());
-        let Ok(accepted) = check(&draft) else { return Ok(()) };
-        prop_assert_eq!(check(&accepted), Ok(accepted.clone()));
-        for options in [Options::empty(), Options::ENABLE_TABLES | Options::ENABLE_FOOTNOTES | Options::ENABLE_STRIKETHROUGH] {
-            let mut page = String::new();
-            html::push_html(&mut page, Parser::new_ext(&accepted, options));
-            let rest = ALLOWED.replace_all(&page, " ");
-            prop_assert!(!["<", "https://", "www."].iter().any(|live| rest.contains(live)), "{accepted:?} gives {page:?}");
-        }
+        check_rendering(&draft);
     }
 }

@@ -73,6 +73,23 @@ mod tests {
         assert_eq!(decode(&framed).1.unwrap(), "its message was no request");
     }
 
+    #[cfg(feature = "fuzz")]
+    #[test]
+    fn fuzz_messages() {
+        use proptest::strategy::ValueTree;
+        let mut runner = proptest::test_runner::TestRunner::deterministic();
+        let sent: Vec<_> = (0..20).map(|_| messages().new_tree(&mut runner).unwrap().current()).collect();
+        let alone = sent.iter().flatten().map(|message| serde_json::to_vec(message).unwrap());
+        sasha_shared::fuzz::run(sent.iter().map(|messages| encode(messages)).chain(alone), |bytes| {
+            // Also behind a right length, which a mutation seldom keeps.
+            for stream in [bytes, &[&(bytes.len() as u32).to_be_bytes(), bytes].concat()] {
+                let (taken, error) = decode(stream);
+                assert!(!error.unwrap_or_default().contains("PRIVATE"));
+                assert_eq!(encode(&decode(&encode(&taken)).0), encode(&taken));
+            }
+        });
+    }
+
     proptest! {
         #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
 
