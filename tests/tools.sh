@@ -15,6 +15,12 @@ from_conda() {
   "$conda" create --quiet --yes --prefix "$tools/$1" --override-channels --channel conda-forge "${@:2}" >&2
 }
 
+# from_apt PACKAGE: fails where there is no apt-get, or no way to be root.
+from_apt() {
+  local install="apt-get update --quiet && apt-get install --quiet --yes --no-install-recommends $1"
+  command -v apt-get >/dev/null && if ((EUID == 0)); then sh -c "$install"; else sudo sh -c "$install"; fi
+}
+
 # need_node FOLDER: Node 22 or later, and the locked packages of the folder.
 need_node() {
   node -e 'process.exit(parseInt(process.versions.node) < 22 ? 1 : 0)' 2>/dev/null || from_conda node 'nodejs=24'
