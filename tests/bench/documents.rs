@@ -108,7 +108,14 @@ async fn compare(bench: &Bench, size: &str, bytes: usize, count: usize) {
         let arguments = format!(r#"{{"path":"{root}/{n}.md","content":"{}{stamp}"}}"#, theirs.body(caller));
         connection.call("write_file", &arguments).await;
     };
-    bench.compare(&names[1], vec![Side::new(&sasha.server, &write_ours), Side::new(&peer, &write_theirs)]).await;
+    bench
+        .compare(&names[1], vec![Side::new(&sasha.server, &write_ours).indexed(), Side::new(&peer, &write_theirs)])
+        .await;
+
+    let alone = vec![Side::new(&sasha.server, &write_ours).indexed(), Side::new(&peer, &write_theirs)];
+    bench
+        .compare(&format!("{}, one connection", names[1]), alone.into_iter().map(|side| side.connections(1)).collect())
+        .await;
 
     let edit_ours = async |connection: &mut Connection, caller: &mut Caller| {
         let (n, old, new) = ours.pick(caller, true);
@@ -119,5 +126,7 @@ async fn compare(bench: &Bench, size: &str, bytes: usize, count: usize) {
         let arguments = format!(r#"{{"path":"{root}/{n}.md","edits":[{{"oldText":"{old}","newText":"{new}"}}]}}"#);
         assert!(connection.call("edit_file", &arguments).await.contains(&new));
     };
-    bench.compare(&names[2], vec![Side::new(&sasha.server, &edit_ours), Side::new(&peer, &edit_theirs)]).await;
+    bench
+        .compare(&names[2], vec![Side::new(&sasha.server, &edit_ours).indexed(), Side::new(&peer, &edit_theirs)])
+        .await;
 }

@@ -26,6 +26,8 @@ pub struct Side<'a> {
     pub server: &'a Server,
     step: Step<'a>,
     callers: Vec<Caller>,
+    /// A search, to finish the indexing that a round has left.
+    searches_after: bool,
 }
 
 impl<'a> Side<'a> {
@@ -37,6 +39,7 @@ impl<'a> Side<'a> {
             server,
             step: Rc::new(|connection, caller, _| Box::pin(step(connection, caller))),
             callers: callers.collect(),
+            searches_after: false,
         }
     }
 
@@ -46,7 +49,14 @@ impl<'a> Side<'a> {
         self
     }
 
+    /// For writes to Sasha. Their indexing then counts as its CPU, and does not slow the next side's round.
+    pub fn indexed(self) -> Self {
+        Self { searches_after: true, ..self }
+    }
+
     pub async fn run(&mut self, length: Duration, measure: &mut Measure) {
+        // Or this side's commits would flush what the last side left unsynced.
+        nix::unistd::sync();
         let connections = join_all(self.callers.iter().map(|_| Connection::open(self.server))).await;
         let (step, started, cpu_before) = (&self.step, Instant::now(), others_cpu());
         let loops = connections.into_iter().zip(&mut self.callers).map(async |(mut connection, caller)| {
@@ -62,6 +72,9 @@ impl<'a> Side<'a> {
         let latencies: Vec<Duration> =
             futures::StreamExt::concat(futures::stream::FuturesUnordered::from_iter(loops)).await;
         measure.elapsed += started.elapsed();
+        if self.searches_after {
+            Connection::open(self.server).await.call("searchDocs", r#"{"query":"nothing"}"#).await;
+        }
         measure.cpu_seconds += others_cpu() - cpu_before;
         measure.memory_mb = measure.memory_mb.max(self.server.memory_mb());
         measure.latencies.extend(latencies);

@@ -3,12 +3,14 @@
 //! Sasha runs with its defaults: the private cluster, tokens, permission checks, audit, the search index and durable
 //! commits. Rounds of the two sides take turns, so that both meet the same machine, and every reply is checked.
 
+mod apps;
+mod commands;
 mod connection;
 mod documents;
 mod fleet;
 mod load;
 mod pages;
-mod programs;
+mod sandbox;
 mod search;
 mod server;
 mod tables;
@@ -85,10 +87,12 @@ async fn main() {
     println!("|---|---|--:|--:|--:|--:|--:|--:|");
     documents::run(&bench).await;
     tables::run(&bench).await;
+    apps::run(&bench).await;
     search::run(&bench).await;
     if bench.wants(&["pickup"]) {
         fleet::pickup().await;
     }
     pages::run(&bench).await;
-    programs::run(&bench);
+    sandbox::run(&bench);
+    commands::run(&bench);
 }

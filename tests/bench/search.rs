@@ -23,7 +23,7 @@ pub async fn run(bench: &Bench) {
     sustained_writes(bench).await;
 }
 
-fn write_files(folder: &Path, numbers: Range<u64>) {
+pub fn write_files(folder: &Path, numbers: Range<u64>) {
     for n in numbers {
         let shelf = folder.join((n / 1000).to_string());
         std::fs::create_dir_all(&shelf).unwrap();

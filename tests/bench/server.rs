@@ -29,7 +29,7 @@ impl Server {
         let deadline = Instant::now() + Duration::from_secs(120);
         while TcpStream::connect(&server.address).is_err() {
             assert!(Instant::now() < deadline, "{name} did not start: {command:?}");
-            std::thread::sleep(Duration::from_millis(20));
+            std::thread::sleep(Duration::from_millis(2));
         }
         server
     }
@@ -65,11 +65,7 @@ impl Sasha {
 
     pub fn start() -> Self {
         let folder = scratch();
-        let server = Server::start("Sasha", |port| {
-            let mut command = Self::command_in(folder.path());
-            command.args(["serve", "--no-worker", "--listen", &format!("127.0.0.1:{port}")]);
-            command
-        });
+        let server = Self::serve(folder.path());
         let mut sasha = Self { server, home: String::new(), folder };
         sasha.run(&["settings", "set", "writing.home", "true"]);
         sasha.home = sasha.run(&["user", "add", Self::MEMBER, "--role", "member"])["home"].as_str().unwrap().to_owned();
@@ -77,7 +73,15 @@ impl Sasha {
         sasha
     }
 
-    fn command_in(folder: &Path) -> Command {
+    pub fn serve(folder: &Path) -> Server {
+        Server::start("Sasha", |port| {
+            let mut command = Self::command_in(folder);
+            command.args(["serve", "--no-worker", "--listen", &format!("127.0.0.1:{port}")]);
+            command
+        })
+    }
+
+    pub fn command_in(folder: &Path) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_sasha"));
         command
             .env_remove("SASHA_DATABASE_URL")

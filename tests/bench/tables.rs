@@ -1,9 +1,9 @@
-//! An app's table tools, beside Google's MCP Toolbox on the same PostgreSQL, and then at ten times the size.
+//! An app's table tools, beside Google's MCP Toolbox on the same PostgreSQL.
 
 use std::io::{BufRead, BufReader, BufWriter, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use chrono::{Days, NaiveDate};
 use hyper::header::HeaderValue;
@@ -15,21 +15,20 @@ use crate::connection::{Connection, field};
 use crate::load::{Caller, Side};
 use crate::server::{Sasha, Server};
 
-const TIMESHEET: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/examples/apps/timesheet");
-const ROWS: u64 = 100_000;
-const PROJECTS: u64 = 20;
-
-pub async fn run(bench: &Bench) {
-    beside_toolbox(bench).await;
-    at_a_million_rows(bench).await;
-    with_fifty_apps(bench).await;
-}
+pub const TIMESHEET: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/examples/apps/timesheet");
+pub const ROWS: u64 = 100_000;
+pub const PROJECTS: u64 = 20;
 
 /// An instance with the timesheet example, and a file of entries for it that spans a thousand days.
-fn timesheet(rows: u64) -> (Sasha, PathBuf) {
+pub fn timesheet(rows: u64) -> (Sasha, PathBuf) {
     let sasha = Sasha::start();
     sasha.run(&["app", "install", TIMESHEET]);
     sasha.run(&["app", "grant", "timesheet", Sasha::MEMBER, "use"]);
+    let file = entries(&sasha, rows);
+    (sasha, file)
+}
+
+pub fn entries(sasha: &Sasha, rows: u64) -> PathBuf {
     let path = sasha.folder.path().join("entries.csv");
     let mut file = BufWriter::new(std::fs::File::create(&path).unwrap());
     writeln!(file, "date,project,hours,note").unwrap();
@@ -39,13 +38,13 @@ fn timesheet(rows: u64) -> (Sasha, PathBuf) {
             .unwrap();
     }
     file.flush().unwrap();
-    (sasha, path)
+    path
 }
 
 /// Imports the entries, and gives the most memory that the command held, in MB.
-fn import(sasha: &Sasha, file: &Path) -> f64 {
+pub fn import(sasha: &Sasha, file: &Path, owner: &str) -> f64 {
     let mut command = sasha.command();
-    command.args(["app", "import", "timesheet", "entries", "--owner", Sasha::MEMBER]).arg(file);
+    command.args(["app", "import", "timesheet", "entries", "--owner", owner]).arg(file);
     let mut child = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
     let mut peak_kb: f64 = 0.0;
     while child.try_wait().unwrap().is_none() {
@@ -119,18 +118,26 @@ async fn call(connection: &mut Connection, tool: &'static str, arguments: &str, 
     connection.request("tools/call", &format!(r#"{{"name":"{tool}","arguments":{arguments},{more}{META}}}"#)).await
 }
 
+/// Both requests of a change: the question, and the yes.
+pub async fn approved(connection: &mut Connection, tool: &'static str, arguments: &str) -> String {
+    let asked: Value = serde_json::from_str(&call(connection, tool, arguments, "").await).unwrap();
+    let state = &asked["result"]["requestState"];
+    let yes = format!(r#""inputResponses":{{"confirm":{{"action":"accept"}}}},"requestState":{state},"#);
+    call(connection, tool, arguments, &yes).await
+}
+
 /// How often the text of a reply has this key.
-fn count(reply: &str, key: &str) -> usize {
+pub fn count(reply: &str, key: &str) -> usize {
     reply.matches(&format!(r#"\"{key}\""#)).count()
 }
 
-async fn beside_toolbox(bench: &Bench) {
+pub async fn run(bench: &Bench) {
     let names = ["get a row", "list 50 rows", "sum 100,000 rows by project", "create a row, with approval in Sasha"];
     if !bench.wants(&names) {
         return;
     }
     let (sasha, file) = timesheet(ROWS);
-    import(&sasha, &file);
+    import(&sasha, &file, Sasha::MEMBER);
     let (peer, mut holder) = toolbox(&sasha);
     let project = |caller: &mut Caller| format!("Project {}", caller.random.random_range(0..PROJECTS));
 
@@ -171,12 +178,7 @@ async fn beside_toolbox(bench: &Bench) {
     let create_ours = async |connection: &mut Connection, caller: &mut Caller| {
         let tool = "app__timesheet__entries__create";
         let arguments = format!(r#"{{"values":{},"idempotencyKey":"{:x}"}}"#, values(caller), rand::random::<u128>());
-        let asked: Value = serde_json::from_str(&call(connection, tool, &arguments, "").await).unwrap();
-        let yes = format!(
-            r#""inputResponses":{{"confirm":{{"action":"accept"}}}},"requestState":{},"#,
-            asked["result"]["requestState"]
-        );
-        assert_eq!(field(&call(connection, tool, &arguments, &yes).await, "note"), "New");
+        assert_eq!(field(&approved(connection, tool, &arguments).await, "note"), "New");
     };
     let create_theirs = async |connection: &mut Connection, caller: &mut Caller| {
         assert_eq!(field(&connection.call("create", &values(caller)).await, "note"), "New");
@@ -184,61 +186,4 @@ async fn beside_toolbox(bench: &Bench) {
     bench.compare(names[3], vec![Side::new(&sasha.server, &create_ours), Side::new(&peer, &create_theirs)]).await;
     drop(peer);
     holder.wait().unwrap();
-}
-
-async fn at_a_million_rows(bench: &Bench) {
-    const MILLION: u64 = 10 * ROWS;
-    let names = ["import 1,000,000 rows", "first, then last page of 1,000,000 rows"];
-    if !bench.wants(&names) {
-        return;
-    }
-    let (sasha, file) = timesheet(MILLION);
-    let started = Instant::now();
-    let memory = import(&sasha, &file);
-    println!(
-        "| {}, in rows a second | Sasha | {:.0} | | | | | {memory:.0} |",
-        names[0],
-        MILLION as f64 / started.elapsed().as_secs_f64()
-    );
-
-    let tool = "app__timesheet__entries__list";
-    let mut connection = Connection::open(&sasha.server).await;
-    for direction in ["asc", "desc"] {
-        let page = |limit: u64, cursor: Option<&str>| {
-            json!({ "query": { "orderBy": [{ "field": "date", "direction": direction }], "limit": limit, "cursor": cursor } }).to_string()
-        };
-        let (mut cursor, mut left) = (None, MILLION - 50);
-        while left > 0 {
-            let reply = connection.call(tool, &page(left.min(200), cursor.as_deref())).await;
-            (cursor, left) = (Some(field(&reply, "nextCursor").to_owned()), left.saturating_sub(200));
-        }
-        let [first, last] = [(page(50, None), 1), (page(50, cursor.as_deref()), 0)].map(|(arguments, cursors)| {
-            async move |connection: &mut Connection, _: &mut Caller| {
-                let reply = connection.call(tool, &arguments).await;
-                assert_eq!((count(&reply, "hours"), count(&reply, "nextCursor")), (50, cursors));
-            }
-        });
-        let sides = vec![Side::new(&sasha.server, &first), Side::new(&sasha.server, &last)];
-        bench.compare(&format!("{}, {direction}", names[1]), sides).await;
-    }
-}
-
-async fn with_fifty_apps(bench: &Bench) {
-    let name = "tools/list with 50 apps";
-    if !bench.wants(&[name]) {
-        return;
-    }
-    let sasha = Sasha::start();
-    let package = sasha.folder.path().join("package");
-    assert!(Command::new("cp").arg("-R").arg(TIMESHEET).arg(&package).status().unwrap().success());
-    let manifest = std::fs::read_to_string(package.join("APP.md")).unwrap();
-    for id in (1..=50).map(|n| format!("app{n}")) {
-        std::fs::write(package.join("APP.md"), manifest.replace("id: timesheet", &format!("id: {id}"))).unwrap();
-        sasha.run(&["app", "install", package.to_str().unwrap()]);
-        sasha.run(&["app", "grant", &id, Sasha::MEMBER, "use"]);
-    }
-    let list = async |connection: &mut Connection, _: &mut Caller| {
-        assert_eq!(connection.request("tools/list", "{}").await.matches(r#""name":"app__"#).count(), 50 * 14);
-    };
-    bench.compare(name, vec![Side::new(&sasha.server, &list).connections(1)]).await;
 }

@@ -1,11 +1,12 @@
 #!/usr/bin/env python3
-"""Measures a survey of an invented 40-page site: its time, tokens and memory, without a model and with a slow one.
+"""Measures a survey of an invented 40-page site: its time, CPU, tokens and memory, without a model and with a slow one.
 
 Each page takes 200 ms, and the worker paces itself as it does for a real host.
 """
 
 import argparse
 import json
+import os
 import random
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -70,6 +71,12 @@ def megabytes(process: int) -> float:
     return 0
 
 
+def cpu_seconds(process: int) -> float:
+    """Of the process itself, and of those that it started and that have ended."""
+    fields = Path(f"/proc/{process}/stat").read_text().rpartition(") ")[2].split()
+    return sum(int(ticks) for ticks in fields[11:15]) / os.sysconf("SC_CLK_TCK")
+
+
 def children(process: int) -> list[int]:
     return [
         int(child) for file in Path(f"/proc/{process}/task").glob("*/children") for child in file.read_text().split()
@@ -86,8 +93,9 @@ def measure(title: str, program: Path, variables: dict[str, str]) -> None:
             peak = max(peak, megabytes(worker))
             time.sleep(0.05)
         seconds, run = time.monotonic() - began, json.loads(survey.result())
+        cpu = cpu_seconds(worker)
     pages, tokens = run["progress"]["pagesRead"], sum(run["receipt"]["usage"].values())
-    print(f"{title}: {run['status']}, {pages} pages, {seconds:.1f} s, {tokens} tokens, {peak:.0f} MB at most")
+    print(f"{title}: {run['status']}, {pages} pages, {seconds:.1f} s, {cpu:.2f} s of CPU, {tokens} tokens, {peak:.0f} MB")
 
 
 def main() -> None:

@@ -1,23 +1,17 @@
-//! Programs timed from start to end: the sandbox beside bubblewrap, and the operator's commands.
+//! The sandbox from its start to its end, beside bubblewrap.
 
 use std::io::Read;
 use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixStream;
-use std::process::{Command, Stdio};
+use std::process::Command;
 
 use crate::Bench;
 use crate::load::Measure;
-use crate::server::{Sasha, scratch};
+use crate::server::scratch;
 
 const STARTS: usize = 200;
-const COMMANDS: usize = 20;
 
 pub fn run(bench: &Bench) {
-    sandbox(bench);
-    commands(bench);
-}
-
-fn sandbox(bench: &Bench) {
     let work = "sandbox start";
     if !bench.wants(&[work]) {
         return;
@@ -46,22 +40,4 @@ fn sandbox(bench: &Bench) {
         measures[1].time(theirs);
     }
     Bench::print(work, ["Sasha", "bubblewrap"].into_iter().zip(&mut measures));
-}
-
-fn commands(bench: &Bench) {
-    let names = ["command, beside a gateway", "command, with the private cluster to start and stop"];
-    if !bench.wants(&names) {
-        return;
-    }
-    let sasha = Sasha::start();
-    let mut command = sasha.command();
-    command.args(["token", "create", Sasha::MEMBER]).stdout(Stdio::null());
-    let mut time = |work: &str| {
-        let mut measure = Measure::default();
-        (0..COMMANDS).for_each(|_| measure.time(|| assert!(command.status().unwrap().success())));
-        Bench::print(work, [("Sasha", &mut measure)]);
-    };
-    time(names[0]);
-    drop(sasha.server);
-    time(names[1]);
 }
