@@ -32,6 +32,7 @@ services:
     environment:
       SASHA_DATABASE_URL: postgres://sasha:${POSTGRES_PASSWORD}@postgres/sasha
       SASHA_PUBLIC_URL: ${SASHA_PUBLIC_URL:-http://127.0.0.1:7272}
+      SASHA_LOG: ${SASHA_LOG:-info}
     ports: ["127.0.0.1:7272:7272"]
     networks: [database, fleet]
     depends_on:
@@ -49,6 +50,8 @@ services:
     environment:
       - SASHA_WORKER_TOKEN
       - SASHA_WORKER_CONTACT
+      - SASHA_WORKER_OFFLINE
+      - SASHA_LOG
       - SASHA_MODEL
       - SASHA_MODEL_KEY
       - SASHA_MODEL_URL
@@ -56,6 +59,9 @@ services:
       - SASHA_BRAVE_KEY
       - SASHA_TAVILY_KEY
       - SASHA_COMPANIES_HOUSE_KEY
+      - HTTPS_PROXY
+      - HTTP_PROXY
+      - NO_PROXY
     networks: [fleet]
     depends_on:
       gateway: { condition: service_healthy }
