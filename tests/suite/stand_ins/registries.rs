@@ -126,13 +126,17 @@ pub async fn wikidata() -> StandIn {
             "P571": [claim(json!({ "time": "+2014-00-00T00:00:00Z", "precision": 9 }))],
             "P169": [former, claim(json!({ "id": "Q9004" }))],
         })),
-        "Q9002": item("Maren Holt", json!({})),
+        "Q9002": { "labels": { "mul": { "language": "mul", "value": "Maren Holt" } } },
         "Q9003": item("Piers Bygone", json!({})),
         "Q9004": item("Ilse Varga", json!({})),
         "Q9005": item("Norman Namesake", json!({})),
     });
     StandIn::start(&["www.wikidata.org"], move |request| {
         let reply = match request.query("action").as_str() {
+            _ if request.query("format") != "json" => json!("a page of HTML"),
+            "wbsearchentities" if request.query("language").is_empty() => {
+                json!({ "error": { "code": "missingparam" } })
+            }
             "wbsearchentities" => json!({ "search": [{ "id": "Q9000" }, { "id": "Q9001" }], "success": 1 }),
             "wbgetentities" => {
                 let entities: Value = request.query("ids").split('|').map(|id| (id, items[id].clone())).collect();

@@ -58,12 +58,12 @@ async fn a_registry_that_fails_could_not_be_checked_and_one_that_knows_nothing_i
     let (gleif, wikidata, rdap) = tokio::join!(registries::gleif(), registries::wikidata(), registries::rdap());
     let companies_house = registries::companies_house().await;
     gleif.fail(usize::MAX, status(503));
-    wikidata.fail(usize::MAX, axum::Json(json!({ "error": { "code": "maxlag" } })));
+    wikidata.fail(usize::MAX, axum::Json(json!({ "error": { "code": "search-failed" } })));
     rdap.interrupt(|request| request.path().starts_with("/domain/").then(|| status(404).into_response()));
     let all = [&site, &gleif, &wikidata, &rdap, &companies_house];
     let run = stage.survey(&all, &[("SASHA_COMPANIES_HOUSE_KEY", "wrong")]).await;
     assert_eq!(ending(&run), ("completed", None));
-    let reasons = ["GLEIF", "HTTP 503", "Wikidata", "not in the documented form", "Companies House", "refused the key"];
+    let reasons = ["GLEIF", "HTTP 503", "Wikidata", "search-failed", "Companies House", "refused the key"];
     assert_holds(&warnings(&run), &reasons, &["RDAP"]);
     assert_holds(&stage.document("legal-entity-and-ownership").await, &["could not be checked"], &[]);
 }

@@ -57,7 +57,9 @@ async fn when_every_provider_fails_the_receipt_says_why() {
         [("SASHA_SEARXNG_URL", searxng.origin.as_str()), ("SASHA_BRAVE_KEY", "wrong"), ("SASHA_TAVILY_KEY", KEY)];
     let run = stage.survey(&[&site, &brave, &tavily], &variables).await;
     assert_eq!(ending(&run), ("completed", None));
-    for reason in ["among its search formats (HTTP 403)", "refused the key (HTTP 422)", "limit is reached (HTTP 432)"] {
+    for reason in
+        ["among its search formats (HTTP 403)", "the key or the query (HTTP 422)", "limit is reached (HTTP 432)"]
+    {
         assert!(warnings(&run).contains(reason), "{run}");
     }
 }

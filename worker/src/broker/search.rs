@@ -24,11 +24,18 @@ const MAX_QUERY_CHARS: usize = 400;
 
 const SEARXNG: Provider = Provider {
     chosen_by: ChosenBy::Operator,
-    meanings: &[(403, "the instance does not have `json` among its search formats")],
+    meanings: &[
+        (403, "the instance does not have `json` among its search formats"),
+        (429, "its limiter is on, and the worker is not in `pass_ip`"),
+    ],
     ..Provider::new("SearXNG", Rate::new(2, 1))
 };
 const BRAVE: Provider = Provider {
-    meanings: &[(401, "it refused the key"), (402, "the plan's credit is used up"), (422, "it refused the key")],
+    meanings: &[
+        (401, "it refused the key"),
+        (402, "the plan's credit is used up"),
+        (422, "it refused the key or the query"),
+    ],
     pause: brave_pause,
     ..Provider::new("Brave Search", Rate::new(1, 1))
 };
@@ -44,8 +51,7 @@ const TAVILY: Provider = Provider {
 /// All three call their fields much the same.
 #[derive(Deserialize)]
 struct Found {
-    #[serde(default)]
-    url: String,
+    url: Option<String>,
     title: Option<String>,
     #[serde(alias = "description")]
     content: Option<String>,
@@ -72,7 +78,7 @@ impl Broker<'_> {
         let found = self.within_limits(&self.searches, self.first_answer(&query)).await?;
         let hit = |found: Found| {
             let (title, snippet) = (found.title.unwrap_or_default(), found.content.unwrap_or_default());
-            Some(Hit { url: found.url.parse().ok()?, title, snippet })
+            Some(Hit { url: found.url?.parse().ok()?, title, snippet })
         };
         Ok(found.into_iter().filter_map(hit).take(MAX_HITS).collect())
     }
@@ -100,7 +106,9 @@ impl Broker<'_> {
     async fn searxng(&self, base: &Url, query: &str) -> Result<Vec<Found>, Unchecked> {
         let mut url = base.clone();
         url.set_path(&format!("{}search", base.path().strip_suffix("search/").unwrap_or(base.path())));
-        url.query_pairs_mut().extend_pairs([("q", query), ("format", "json")]);
+        // At the start of a word these choose an engine, a language or a time limit.
+        let words: Vec<&str> = query.split(' ').map(|word| word.trim_start_matches(['!', ':', '<'])).collect();
+        url.query_pairs_mut().extend_pairs([("q", words.join(" ").as_str()), ("format", "json")]);
         let Results { results, unresponsive_engines } = required(self.get_json(&SEARXNG, url).await?)?.json()?;
         if results.is_empty() && !unresponsive_engines.is_empty() {
             return Err(Unchecked("its search engines did not answer".to_owned()));
@@ -115,7 +123,9 @@ impl Broker<'_> {
             r#type: Option<String>,
             web: Option<Results>,
         }
-        let query = [("q", query), ("count", &MAX_HITS.to_string()), ("text_decorations", "false")];
+        // Its spelling check would search for a common word in the place of a firm's name.
+        let count = MAX_HITS.to_string();
+        let query = [("q", query), ("count", &count), ("text_decorations", "false"), ("spellcheck", "false")];
         let url = endpoint("https://api.search.brave.com/res/v1/web/search", &query);
         let reply = self.request_json(&BRAVE, url, |client, url| client.get(url).header("X-Subscription-Token", key));
         match required(reply.await?)?.json()? {

@@ -41,7 +41,12 @@ const PROPERTIES: [(Fact, &str, &str); 18] = [
     (Fact::Parent, "P749", "parent organization"),
 ];
 
-/// An error comes with HTTP 200 and without these lists, and so fails to parse.
+/// It comes with HTTP 200.
+#[derive(Deserialize)]
+struct Failure {
+    error: Value,
+}
+
 #[derive(Deserialize)]
 struct Matches {
     search: Vec<Match>,
@@ -106,7 +111,8 @@ impl Broker<'_> {
             for (fact, name, terms) in
                 [(Fact::OtherName, "alias", &item.aliases), (Fact::Description, "description", &item.descriptions)]
             {
-                super::texts(terms, "en.value").into_iter().for_each(|text| reading.add(fact, name, text));
+                let texts = LANGUAGES.iter().flat_map(|language| super::texts(&terms[language], "value"));
+                texts.for_each(|text| reading.add(fact, name, text));
             }
             for (fact, property, name) in PROPERTIES {
                 for text in item.values(property).iter().filter_map(|value| text(value, &labels)) {
@@ -145,7 +151,14 @@ impl Broker<'_> {
             pause: |status, _| (status == StatusCode::TOO_MANY_REQUESTS).then_some(Duration::from_secs(5)),
             ..Provider::new("Wikidata", Rate::new(per_minute, 60))
         };
-        required(self.get_json(&provider, endpoint("https://www.wikidata.org/w/api.php?format=json", query)).await?)
+        let url = endpoint("https://www.wikidata.org/w/api.php?format=json", query);
+        let reply = required(self.get_json(&provider, url).await?)?;
+        match reply.json() {
+            Ok(Failure { error }) => {
+                Err(Unchecked(format!("it answered with the error {:.60}", error["code"].to_string())))
+            }
+            Err(_) => Ok(reply),
+        }
     }
 }
 
