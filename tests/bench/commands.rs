@@ -4,6 +4,7 @@ use std::io::{Read, Write};
 use std::net::TcpStream;
 use std::path::Path;
 use std::process::Stdio;
+use std::time::Instant;
 
 use serde_json::Value;
 
@@ -116,7 +117,11 @@ fn time_all(scale: u64) -> Vec<(String, f64)> {
 
 fn median_ms(mut work: impl FnMut(usize)) -> f64 {
     let mut measure = Measure::default();
-    (0..TIMES).for_each(|count| measure.time(|| work(count)));
+    for count in 0..TIMES {
+        let started = Instant::now();
+        work(count);
+        measure.add(started.elapsed());
+    }
     measure.percentile_ms(0.5)
 }
 

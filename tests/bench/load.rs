@@ -91,10 +91,7 @@ pub struct Measure {
 
 impl Measure {
     /// Adds one call that is made on its own.
-    pub fn time(&mut self, call: impl FnOnce()) {
-        let started = Instant::now();
-        call();
-        let took = started.elapsed();
+    pub fn add(&mut self, took: Duration) {
         self.elapsed += took;
         self.latencies.push(took);
     }
