@@ -103,7 +103,7 @@ CREATE INDEX ON improvements (person_id, at);
 CREATE FUNCTION project_lock(project text) RETURNS bigint LANGUAGE sql IMMUTABLE
     RETURN hashtextextended(project, 1);
 
--- One change, as `knowledge/change.rs` sends it.
+-- One change, as `knowledge/change.rs` sends it. Its text goes apart, because each step would copy a row that held it.
 CREATE TYPE wanted_change AS (
     -- Both are null for the operator.
     person_id bigint,
@@ -121,8 +121,8 @@ CREATE TYPE wanted_change AS (
     -- 'absent', 'version' (the one that is `expected`) or 'anything'.
     expect text,
     expected bigint,
-    -- Null deletes the document.
-    content text,
+    -- The length of its text. Null deletes the document.
+    bytes integer,
     version bigint
 );
 
@@ -154,7 +154,7 @@ END $$;
 -- Makes or refuses each change, in one round trip and one commit, and answers in their order. No two may have the
 -- same document or operation id, or a path inside the other's. Unless it is `alone`, a change does not wait for its
 -- locks, which would hold up other people's: its verdict is then 'busy'.
-CREATE FUNCTION change_documents(changes wanted_change[], alone boolean)
+CREATE FUNCTION change_documents(changes wanted_change[], texts text[], alone boolean)
 RETURNS TABLE (verdict text, version bigint, bytes integer, created boolean, other_path text)
 LANGUAGE plpgsql SET lock_timeout = '2s' SET plan_cache_mode = force_generic_plan
 -- A plan that was made while the tables were small is kept while an import fills them.
@@ -183,7 +183,7 @@ BEGIN
     RETURN QUERY WITH judged AS MATERIALIZED (
         SELECT c.*, d.id, coalesce(d.path, neighbour.path) AS other_path,
             coalesce(first.version, c.version) AS new_version,
-            coalesce(first.bytes, octet_length(c.content)) AS bytes,
+            coalesce(first.bytes, c.bytes) AS new_bytes,
             coalesce(first.created, d.id IS NULL) AS created,
             CASE
                 WHEN NOT locked[c.ordinality] THEN 'busy'
@@ -193,11 +193,11 @@ BEGIN
                     THEN 'project_gone'
                 WHEN first.digest = c.digest THEN 'repeated'
                 WHEN first.digest IS NOT NULL THEN 'operation_id_reused'
-                WHEN (c.expect = 'version' OR c.content IS NULL) AND d.path IS DISTINCT FROM c.path THEN 'target_absent'
+                WHEN (c.expect = 'version' OR c.bytes IS NULL) AND d.path IS DISTINCT FROM c.path THEN 'target_absent'
                 WHEN d.path <> c.path THEN 'other_case'
                 WHEN c.expect = 'absent' AND d.id IS NOT NULL THEN 'target_exists'
                 WHEN c.expect = 'version' AND d.version <> c.expected THEN 'stale_version'
-                WHEN d.content = c.content THEN 'no_change'
+                WHEN d.content = texts[c.ordinality] THEN 'no_change'
                 WHEN neighbour.path IS NOT NULL THEN 'file_and_folder'
                 ELSE 'done'
             END AS verdict
@@ -214,17 +214,18 @@ BEGIN
         ) AS neighbour (path) ON true
     ), saved AS (
         INSERT INTO documents (version, bytes, project, path, folded, content)
-        SELECT version, bytes, project, path, folded, content FROM judged WHERE verdict = 'done' AND content IS NOT NULL
+        SELECT version, bytes, project, path, folded, texts[ordinality]
+        FROM judged WHERE verdict = 'done' AND bytes IS NOT NULL
         ON CONFLICT ON CONSTRAINT documents_path_unique DO UPDATE
         SET version = excluded.version, bytes = excluded.bytes, content = excluded.content, updated_at = now()
     ), deleted AS (
-        DELETE FROM documents WHERE id = ANY (ARRAY(SELECT id FROM judged WHERE verdict = 'done' AND content IS NULL))
+        DELETE FROM documents WHERE id = ANY (ARRAY(SELECT id FROM judged WHERE verdict = 'done' AND bytes IS NULL))
     ), audited AS (
         INSERT INTO document_changes
             (person_id, version, bytes, created, via, action, project, path, reason, operation_id, digest)
-        SELECT person_id, CASE WHEN content IS NOT NULL THEN version END, bytes, created, via, action, project, path,
+        SELECT person_id, CASE WHEN bytes IS NOT NULL THEN version END, bytes, created, via, action, project, path,
             reason, operation_id, digest
         FROM judged WHERE verdict = 'done'
     )
-    SELECT verdict, new_version, bytes, created, other_path FROM judged ORDER BY ordinality;
+    SELECT verdict, new_version, new_bytes, created, other_path FROM judged ORDER BY ordinality;
 END $$;

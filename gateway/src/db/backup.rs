@@ -57,7 +57,8 @@ impl Archivist {
         let folder = std::path::absolute(file)?.parent().map(PathBuf::from).unwrap_or_default();
         let draft = tempfile::NamedTempFile::new_in(&folder)
             .with_context(|| format!("cannot write in {}", folder.display()))?;
-        run(self.connected("pg_dump")?.args(["--format=custom", "--file"]).arg(draft.path())).await?;
+        // The default level takes several times as long, for a file that is little smaller.
+        run(self.connected("pg_dump")?.args(["--format=custom", "--compress=1", "--file"]).arg(draft.path())).await?;
         let bytes = draft.persist(file)?.metadata()?.len();
         File::open(folder)?.sync_all()?;
         Ok(bytes)

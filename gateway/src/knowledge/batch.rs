@@ -14,8 +14,6 @@ use super::change::{self, Answer, Wanted};
 use super::{Change, Result, WritePermit, Written, change_document};
 use crate::db::Db;
 
-/// One batch can be worked on while another waits for the disk. More start only for a queue that fills them.
-const SENDERS: usize = 2;
 const MAX_CHANGES: usize = 32;
 /// Beyond this the text costs more than the round trip that it would share.
 const MAX_TEXT_BYTES: usize = 32 * 1024;
@@ -62,7 +60,8 @@ impl Batcher {
         let (reply, answer) = oneshot::channel();
         let mut queue = self.queue.lock();
         queue.waiting.push_back((wanted, reply));
-        if queue.senders < SENDERS.max(queue.waiting.len() / MAX_CHANGES) {
+        // A second batch at a time only halves their size, until there is a queue that fills it.
+        if queue.senders <= queue.waiting.len() / MAX_CHANGES {
             queue.senders += 1;
             // A task of its own, so that a caller who hangs up does not end the others' statement.
             tokio::spawn(self.clone().send_all());

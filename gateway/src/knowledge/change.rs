@@ -87,13 +87,21 @@ pub async fn change_document(
 
 /// An answer for each change. Only one that is `alone` waits for its locks.
 pub(super) async fn send(executor: impl PgExecutor<'_>, changes: &[Wanted], alone: bool) -> sqlx::Result<Vec<Answer>> {
-    sqlx::query_as("SELECT * FROM change_documents($1, $2)").bind(changes).bind(alone).fetch_all(executor).await
+    let (rows, texts): (Vec<_>, Vec<_>) = changes.iter().map(|wanted| (&wanted.row, wanted.text.as_deref())).unzip();
+    let query = sqlx::query_as("SELECT * FROM change_documents($1, $2, $3)").bind(rows).bind(texts);
+    query.bind(alone).fetch_all(executor).await
 }
 
-/// A checked change with its permit. The fields are those of the SQL type, in its order.
+/// A checked change with its permit.
+pub(super) struct Wanted {
+    row: Row,
+    text: Option<String>,
+}
+
+/// The fields are those of the SQL type, in its order.
 #[derive(sqlx::Type)]
 #[sqlx(type_name = "wanted_change")]
-pub(super) struct Wanted {
+struct Row {
     person_id: Option<i64>,
     authority: Option<i64>,
     via: String,
@@ -107,7 +115,7 @@ pub(super) struct Wanted {
     file_like_folders: Vec<String>,
     expect: String,
     expected: Option<Version>,
-    content: Option<String>,
+    bytes: Option<i32>,
     version: Version,
 }
 
@@ -125,7 +133,7 @@ impl Wanted {
             Expect::Anything => ("anything", None),
         };
         let folded = change.path.folded();
-        Ok(Self {
+        let row = Row {
             person_id: permit.person_id,
             authority: permit.authority,
             via: permit.via.clone(),
@@ -139,22 +147,22 @@ impl Wanted {
             folded,
             expect: expect.to_owned(),
             expected,
-            content: change.content.map(str::to_owned),
+            bytes: change.content.map(|content| content.len() as i32),
             version: Version::fresh(),
-        })
+        };
+        Ok(Self { row, text: change.content.map(str::to_owned) })
     }
 
     /// Whether no other change can be to a document that has the name of one of its folders.
     pub fn can_have_company(&self) -> bool {
-        self.file_like_folders.is_empty()
+        self.row.file_like_folders.is_empty()
     }
 
     /// Whether one of the two has to see the other's result.
     pub fn clashes_with(&self, other: &Self) -> bool {
-        (self.folded == other.folded && self.project == other.project)
-            || (self.operation_id.is_some()
-                && self.operation_id == other.operation_id
-                && self.person_id == other.person_id)
+        let (one, other) = (&self.row, &other.row);
+        let same_id = one.operation_id.is_some() && one.operation_id == other.operation_id;
+        (one.folded == other.folded && one.project == other.project) || (same_id && one.person_id == other.person_id)
     }
 }
 

@@ -42,12 +42,13 @@ macro_rules! in_folder {
 /// `brain` in the letter case that its files have, so that a differently typed id does not split the folder.
 pub(super) async fn as_spelled(executor: impl PgExecutor<'_>, brain: BrainId) -> sqlx::Result<BrainId> {
     let sql = concat!(
-        "SELECT path FROM documents WHERE ",
+        "SELECT coalesce((SELECT path FROM documents WHERE project = $1 AND folded = $2 || 'brain.md'),
+                         (SELECT path FROM documents WHERE ",
         in_folder!(),
-        " ORDER BY folded <> $2 || 'brain.md', folded LIMIT 1"
+        " ORDER BY folded LIMIT 1))"
     );
     let path: Option<String> =
-        sqlx::query_scalar(sql).bind(&brain.project).bind(folded(&brain)).fetch_optional(executor).await?;
+        sqlx::query_scalar(sql).bind(&brain.project).bind(folded(&brain)).fetch_one(executor).await?;
     let folder = path.map(|path| Vec::from_iter(path.split('/').take(brain.folder.split('/').count())).join("/"));
     Ok(folder.and_then(|folder| BrainId::parse(&format!("{}/{folder}", brain.project))).unwrap_or(brain))
 }
@@ -72,13 +73,10 @@ pub(super) async fn find(executor: impl PgExecutor<'_>, brain: &BrainId, path: &
 
 /// The suggestions file and the numbered files that it has rolled over into.
 pub(super) async fn suggestion_files(executor: impl PgExecutor<'_>, brain: &BrainId) -> sqlx::Result<Vec<File>> {
-    let sql = concat!(
-        "SELECT path, content, version FROM documents WHERE ",
-        in_folder!(),
-        " AND substr(folded, length($2) + 1) ~ $3"
-    );
-    let names = format!("^{}(-[0-9]+)?[.]md$", stem(SUGGESTIONS_FILE));
-    sqlx::query_as(sql).bind(&brain.project).bind(folded(brain)).bind(names).fetch_all(executor).await
+    // `/` is the character after `-` and `.`.
+    let sql = "SELECT path, content, version FROM documents WHERE project = $1 AND folded > $2 AND folded < $2 || '/'
+               AND substr(folded, length($2) + 1) ~ '^(-[0-9]+)?[.]md$'";
+    sqlx::query_as(sql).bind(&brain.project).bind(folded(brain) + stem(SUGGESTIONS_FILE)).fetch_all(executor).await
 }
 
 /// What a run may read, by file name: the seven documents first, then their neighbours, as far as the caps allow.
