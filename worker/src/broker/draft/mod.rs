@@ -89,7 +89,9 @@ fn make_inert(text: &str, live: &[Live]) -> String {
         if inert.ends_with(['`', '\\']) {
             inert.push(' ');
         }
-        let words: Vec<&str> = shown.split_whitespace().collect();
+        // An entity can stand for a control character.
+        let words = shown.split(|c: char| c.is_whitespace() || c.is_control());
+        let words: Vec<&str> = words.filter(|word| !word.is_empty()).collect();
         // A bar would end a table's cell, even in code.
         inert.push_str(&format!("`{}`", words.join(" ").replace('`', "'").replace('|', "¦")));
         done = range.start + text[range.clone()].trim_end().len();

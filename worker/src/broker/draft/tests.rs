@@ -55,6 +55,7 @@ fn whatever_could_carry_private_text_out_becomes_code() {
         ("[x]: https://other.example\n", "`[x]: https://other.example`\n"),
         ("```mermaid\nx\n```\n", "`'''mermaid x '''`\n"),
         ("\"Go to https://other.example/a\\_b.\"", "\"Go to `https://other.example/a_b`.\""),
+        ("www.a&#27;b", "`www.a b`"),
         ("WWW\\.other.example, h&#116;tp\\://other.example", "`WWW.other.example`, `http://other.example`"),
     ];
     for (draft, expected) in cases {
