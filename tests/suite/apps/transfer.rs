@@ -154,3 +154,14 @@ async fn an_export_holds_no_formula_and_imports_back_to_the_same_values() {
     import(&sasha, &["demo", "t"], csv).await.unwrap();
     assert_eq!(ann.rows("t").await, before);
 }
+
+#[tokio::test]
+async fn a_total_with_no_label_is_not_taken_as_data() {
+    let (sasha, ann) = start(Package::of_columns("name text, amount numeric").path()).await;
+    let error = import(&sasha, &["demo", "t"], "name;amount\nA;1,5\nB;2\n;3,5\n").await.unwrap_err();
+    assert!(error.contains("row 4 looks like a row of totals"), "{error}");
+    for data in ["name,amount\nA,1\nB,2\nC,3\n", "name,amount\nA,1\nB,2\n,4\n", "amount\n1\n2\n3\n"] {
+        import(&sasha, &["demo", "t"], data).await.unwrap();
+    }
+    assert_eq!(ann.rows("t").await.len(), 9);
+}

@@ -6,6 +6,7 @@ mod import;
 mod records;
 mod sheet;
 mod spelling;
+mod totals;
 
 use std::path::PathBuf;
 

@@ -10,14 +10,12 @@ use calamine::Dimensions;
 use super::ImportOptions;
 use super::cells::CellReader;
 use super::sheet::{Entry, Layout, Row, Sheet};
-use super::spelling::readings;
+use super::totals::{self, Totals};
 use crate::apps::model::{Column, ID, Table};
-use crate::apps::value::{Cell, Type};
+use crate::apps::value::Cell;
 
 /// How many rows of titles and notes may come before the header.
 const MAX_PREAMBLE: usize = 30;
-const TOTAL_LABELS: &str = "total totals subtotal grandtotal sum summe zwischensumme gesamt gesamtsumme somme soustotal \
-                            totale totaal suma summa razem итого 合计 合計";
 
 /// A row as PostgreSQL will read it, with one value for each of `Records::columns`.
 pub(super) struct Record {
@@ -36,7 +34,7 @@ pub(super) struct Records<'a> {
 }
 
 /// Names match whatever their case, spaces and punctuation.
-fn folded(name: &str) -> String {
+pub(super) fn folded(name: &str) -> String {
     name.chars().filter(|letter| letter.is_alphanumeric()).flat_map(char::to_lowercase).collect()
 }
 
@@ -123,18 +121,24 @@ impl<'a> Records<'a> {
 
     pub fn read(&self, mut take: impl FnMut(Record) -> Result<()>) -> Result<()> {
         let mut sources = self.sources.clone();
+        let mut totals = Totals::new(sources.len());
         self.sheet.read(|row| {
             let number = row.number;
             if number > self.header.number {
-                if !self.keep_totals && looks_like_totals(&row) {
-                    bail!("row {number} looks like a row of totals. Remove it or, if it is data, add --keep-totals");
-                }
+                let refuse_totals = |found: bool| {
+                    let remedy = "Remove it or, if it is data, add --keep-totals";
+                    ensure!(self.keep_totals || !found, "row {number} looks like a row of totals. {remedy}");
+                    Ok(())
+                };
+                refuse_totals(totals::is_marked(&row))?;
                 self.check_width(&row)?;
                 let values = sources.iter_mut().map(|source| {
                     let value = self.value(source, &row);
                     value.map_err(|problem| anyhow!("row {number}, column {}: {problem:#}", source.column.name))
                 });
-                take(Record { number, values: values.collect::<Result<_>>()? })?;
+                let values: Vec<_> = values.collect::<Result<_>>()?;
+                refuse_totals(totals.are_in(&values))?;
+                take(Record { number, values })?;
             }
             Ok(Continue(()))
         })
@@ -167,13 +171,4 @@ impl<'a> Records<'a> {
         }
         Ok(Some(source.read(entry, &self.sheet)?).filter(|cell| *cell != Cell::Null).map(|cell| cell.to_string()))
     }
-}
-
-/// A formula that adds up its own column, or a word for a total with nothing but numbers beside it.
-fn looks_like_totals(row: &Row) -> bool {
-    let mut filled = row.entries.iter().filter(|entry| !entry.is_blank());
-    let is_number = |entry: &Entry| readings(Type::Real, &entry.shown(), false) != [None, None];
-    let label = filled.next().map(|first| folded(&first.shown())).unwrap_or_default();
-    let is_labelled = TOTAL_LABELS.split(' ').any(|word| word == label);
-    row.sums_a_column || is_labelled && filled.map(is_number).reduce(|all, this| all && this) == Some(true)
 }
