@@ -6,7 +6,7 @@ use std::num::NonZeroU32;
 use std::sync::Arc;
 
 use axum::extract::{ConnectInfo, Request, State};
-use axum::http::{HeaderMap, StatusCode, header};
+use axum::http::{HeaderMap, header};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 use governor::clock::Clock;
@@ -14,20 +14,19 @@ use governor::{DefaultDirectRateLimiter, Quota, RateLimiter};
 use quick_cache::sync::Cache;
 use sasha_shared::address::is_public;
 
-use super::endpoints::error_reply;
-
 const REMEMBERED_ADDRESSES: usize = 10_000;
 
 pub struct Limit {
     quota: Quota,
+    refusal: fn() -> Response,
     senders: Cache<IpAddr, Arc<DefaultDirectRateLimiter>>,
 }
 
 impl Limit {
-    pub fn new(burst: u32, per_minute: u32) -> Arc<Self> {
+    pub fn new(burst: u32, per_minute: u32, refusal: fn() -> Response) -> Arc<Self> {
         let positive = |count| NonZeroU32::new(count).expect("a limit lets something through");
         let quota = Quota::per_minute(positive(per_minute)).allow_burst(positive(burst));
-        Arc::new(Self { quota, senders: Cache::new(REMEMBERED_ADDRESSES) })
+        Arc::new(Self { quota, refusal, senders: Cache::new(REMEMBERED_ADDRESSES) })
     }
 }
 
@@ -43,8 +42,7 @@ pub async fn enforce(
         Ok(()) => next.run(request).await,
         Err(until) => {
             let seconds = until.wait_time_from(limiter.clock().now()).as_secs() + 1;
-            let reply = error_reply(StatusCode::TOO_MANY_REQUESTS, "too_many_requests", "wait, then try again");
-            ([(header::RETRY_AFTER, seconds)], reply).into_response()
+            ([(header::RETRY_AFTER, seconds)], (limit.refusal)()).into_response()
         }
     }
 }

@@ -11,6 +11,7 @@ mod documents;
 mod headers;
 mod icons;
 mod layout;
+mod limit;
 mod live;
 mod oauth;
 mod overview;
@@ -33,14 +34,17 @@ use axum::middleware::{Next, from_fn_with_state};
 use axum::routing::{get, post};
 
 use self::documents::{edit, folder, manage, read};
+use self::limit::Limit;
 use self::problem::{Page, Problem};
 use self::visit::Visit;
 use crate::access::Role;
 use crate::server::Gateway;
 
 pub fn router(gateway: Arc<Gateway>) -> Router {
+    // Each email has a limit of its own. This one is for a guess at each of many.
+    let guesses = from_fn_with_state(Limit::new(100, 30, sign_in::too_many), limit::enforce);
     let open = Router::new()
-        .route("/sign-in", get(sign_in::form).post(sign_in::submit))
+        .route("/sign-in", post(sign_in::submit).route_layer(guesses).get(sign_in::form))
         .route("/invite/{secret}", get(sign_in::invitation).post(sign_in::accept))
         .route("/assets/{revision}/{name}", get(assets::serve))
         .fallback(async || Problem::not_found())

@@ -39,6 +39,11 @@ pub async fn submit(State(gateway): State<Arc<Gateway>>, Form(given): Form<Crede
     }
 }
 
+pub fn too_many() -> Response {
+    let cause = "There were too many attempts from your address. Try again in a minute.";
+    sign_in_card(&Credentials::default(), Some(Problem::new(StatusCode::TOO_MANY_REQUESTS, cause)))
+}
+
 fn sign_in_card(given: &Credentials, problem: Option<Problem>) -> Response {
     let has_email = !given.email.is_empty();
     let content = html! {

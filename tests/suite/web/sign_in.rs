@@ -8,7 +8,7 @@ use serde_json::json;
 use tokio::io::AsyncWriteExt;
 
 use super::browser::{Browser, PASSWORD, Page, invitation, path_of};
-use crate::harness::{Client, Sasha};
+use crate::harness::{Client, Sasha, http};
 
 const WRONG: &str = "The email or the password is wrong.";
 
@@ -97,6 +97,21 @@ async fn guesses_are_throttled_across_replicas_whether_or_not_the_account_exists
 
     sasha.database.execute("UPDATE sign_in_attempts SET resets_at = now()").await;
     assert_eq!(attempt(&replica.url, &ann.email, PASSWORD).await.status, 303);
+}
+
+#[tokio::test]
+async fn one_address_cannot_guess_at_many_emails() {
+    let sasha = Sasha::with_defaults().await;
+    let url = format!("{}/sign-in", sasha.url());
+    // A form that cannot be read counts too, and costs no hash.
+    let from = async |address: &str| http().post(&url).header("x-forwarded-for", address).send().await.unwrap();
+    let mut allowed = 0;
+    while from("93.184.215.14").await.status() != 429 {
+        allowed += 1;
+        assert!(allowed < 200);
+    }
+    assert!(allowed >= 100);
+    assert_ne!(from("93.184.215.15").await.status(), 429);
 }
 
 #[tokio::test]

@@ -3,7 +3,6 @@
 mod consent;
 mod discovery;
 mod endpoints;
-mod limit;
 
 use std::sync::Arc;
 
@@ -16,7 +15,7 @@ use axum::routing::{get, post};
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
-use self::limit::Limit;
+use super::limit::{self, Limit};
 use crate::access::oauth::Refusal;
 use crate::server::Gateway;
 
@@ -29,7 +28,8 @@ pub fn pages() -> Router<Arc<Gateway>> {
 
 /// What clients call with no session.
 pub fn endpoints() -> Router<Arc<Gateway>> {
-    let limited = |burst, per_minute| from_fn_with_state(Limit::new(burst, per_minute), limit::enforce);
+    let refusal = || endpoints::error_reply(StatusCode::TOO_MANY_REQUESTS, "too_many_requests", "wait, then try again");
+    let limited = |burst, per_minute| from_fn_with_state(Limit::new(burst, per_minute, refusal), limit::enforce);
     Router::new()
         .route("/oauth/token", post(endpoints::token))
         .route("/oauth/revoke", post(endpoints::revoke))
