@@ -9,3 +9,4 @@ pub mod identity;
 pub mod logs;
 pub mod mirrors;
 pub mod protocol;
+pub mod variables;

@@ -98,5 +98,6 @@ async fn run(cli: Cli) -> anyhow::Result<()> {
     let outside = Outside::new(broker::Config::from_env()?).await?;
     // At its finest level the model client logs whole replies, which quote private documents.
     sasha_shared::logs::start("genai=off")?;
+    sasha_shared::variables::warn_of_typos();
     Supervisor::new(gateway, outside, cli.slots).serve(cli.exit_with_stdin).await
 }

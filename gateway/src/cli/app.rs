@@ -6,6 +6,7 @@ use anyhow::{Context, ensure};
 use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::{Value, json};
 
+use super::signals::until_stopped;
 use super::{Format, Instance, Report};
 use crate::access::people;
 use crate::apps::install::{self, Status};
@@ -140,9 +141,10 @@ impl Import {
             }
             progress.set_position(rows);
         });
-        let outcome = outcome.await;
+        let outcome = async { outcome.await.with_context(|| format!("nothing was imported from {}", file.display())) };
+        let outcome = until_stopped("an import keeps all of its rows or none", outcome).await;
         progress.finish_and_clear();
-        let outcome = outcome.with_context(|| format!("nothing was imported from {}", file.display()))?;
+        let outcome = outcome?;
         let mut text = format!("Rows added to {table}: {}.", outcome.imported);
         if !outcome.ignored_columns.is_empty() {
             text += &format!(" These columns of the file were left out: {:?}.", outcome.ignored_columns);

@@ -6,6 +6,7 @@ use anyhow::ensure;
 use indicatif::HumanBytes;
 use serde_json::json;
 
+use super::signals::until_stopped;
 use super::{Instance, Report};
 use crate::db::backup::Archivist;
 use crate::db::schema;
@@ -23,14 +24,15 @@ pub async fn back_up(instance: &Instance, file: &Path, replace: bool) -> anyhow:
         None => "the database in SASHA_DATABASE_URL".to_owned(),
     };
     ensure!(archivist.has_data().await?, "{place} has no data to back up; check SASHA_DATABASE_URL and SASHA_DATA_DIR");
-    let bytes = archivist.back_up(file, replace).await?;
+    let bytes = until_stopped("nothing was saved", archivist.back_up(file, replace)).await?;
     let text =
         format!("Saved {} ({}). It holds every document, so keep it private.", file.display(), HumanBytes(bytes));
     Ok(Report::new(json!({ "file": file.to_string_lossy(), "bytes": bytes }), text))
 }
 
 pub async fn restore(instance: &Instance, file: &Path) -> anyhow::Result<Report> {
-    let version = archivist(instance).await?.restore(file).await?;
+    let mut archivist = archivist(instance).await?;
+    let version = until_stopped("a restore is whole or not there", archivist.restore(file)).await?;
     let next = if version < schema::latest() {
         "`sasha serve` or `sasha migrate` will upgrade it"
     } else {

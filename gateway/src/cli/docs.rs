@@ -6,12 +6,15 @@ use anyhow::{Context, anyhow, ensure};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde_json::json;
 
+use super::signals::until_stopped;
 use super::{Format, Report};
 use crate::db::Db;
 use crate::error::Error;
 use crate::knowledge::{self, DocPath, Expect, WritePermit};
 use crate::search;
 use crate::transfer::{self, Summary};
+
+const RESUMABLE: &str = "the files so far are kept, and the same command does the rest";
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -65,16 +68,21 @@ impl Command {
         match self {
             Self::Import(Transfer { dir, project, replace }) => {
                 let permit = project.permit(db).await?;
-                let summary = transfer::import(db, &permit, &dir, replace, progress("Importing")).await?;
-                // The documents are saved, and a gateway indexes whatever this leaves.
-                if let Err(fault) = search::settle(db, permit.project()).await {
-                    fault.report();
-                }
+                let import = async {
+                    let summary = transfer::import(db, &permit, &dir, replace, progress("Importing")).await?;
+                    // The documents are saved, and a gateway indexes whatever this leaves.
+                    if let Err(fault) = search::settle(db, permit.project()).await {
+                        fault.report();
+                    }
+                    anyhow::Ok(summary)
+                };
+                let summary = until_stopped(RESUMABLE, import).await?;
                 Ok(report(&format!("Imported into {}", project.id), &summary))
             }
             Self::Export(Transfer { dir, project, replace }) => {
                 let permit = project.permit(db).await?;
-                let summary = transfer::export(db, &permit, &dir, replace, progress("Exporting")).await?;
+                let export = transfer::export(db, &permit, &dir, replace, progress("Exporting"));
+                let summary = until_stopped(RESUMABLE, export).await?;
                 report(&format!("Exported to {}", dir.display()), &summary).print(format)?;
                 let missing = summary.skipped.first().map(|first| format!("{} ({})", first.path, first.reason));
                 ensure!(missing.is_none(), "the export is incomplete, starting with {}", missing.unwrap_or_default());

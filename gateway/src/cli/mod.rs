@@ -26,7 +26,6 @@ use clap::{CommandFactory, Parser, Subcommand};
 
 use self::instance::Instance;
 use self::report::{Format, Report};
-use self::signals::until_stopped;
 use crate::error::Error;
 use crate::knowledge;
 
@@ -108,11 +107,11 @@ impl Command {
         match self {
             Self::Serve(command) => command.run(instance, format).await,
             Self::User(command) => command.run(instance.db().await?).await,
-            Self::Token(command) => command.run(instance.db().await?).await,
-            Self::WorkerToken(command) => command.run(instance.db().await?).await,
+            Self::Token(command) => command.run(instance.db().await?, format).await,
+            Self::WorkerToken(command) => command.run(instance.db().await?, format).await,
             Self::Project(command) => command.run(instance.db().await?).await,
-            Self::Docs(command) => until_stopped(command.run(instance.db().await?, format)).await,
-            Self::App(command) => until_stopped(command.run(instance, format)).await,
+            Self::Docs(command) => command.run(instance.db().await?, format).await,
+            Self::App(command) => command.run(instance, format).await,
             Self::Folder(command) => command.run(instance.db().await?).await,
             Self::Settings(command) => command.run(instance.db().await?).await,
             Self::Survey(command) => command.run(format).await,
@@ -121,8 +120,8 @@ impl Command {
             Self::Audit(command) => command.run(instance.db().await?).await,
             Self::Improvements(command) => command.run(instance.db().await?).await,
             Self::Doctor => doctor::run(instance, format).await,
-            Self::Backup { file, replace } => until_stopped(backup::back_up(instance, &file, replace)).await,
-            Self::Restore { file } => until_stopped(backup::restore(instance, &file)).await,
+            Self::Backup { file, replace } => backup::back_up(instance, &file, replace).await,
+            Self::Restore { file } => backup::restore(instance, &file).await,
             Self::Completions { shell } => completions(shell),
             Self::Migrate => database::migrate(instance).await,
             Self::WithDatabase(command) => command.run(instance).await,
@@ -141,6 +140,7 @@ fn run(cli: Cli) -> anyhow::Result<()> {
     let format = if cli.json { Format::Json } else { Format::Text };
     // rmcp logs whole messages, and so people's text. sqlx passes on PostgreSQL's notices.
     sasha_shared::logs::start("rmcp=off,sqlx=error")?;
+    sasha_shared::variables::warn_of_typos();
     let runtime = tokio::runtime::Runtime::new()?;
     let result = runtime.block_on(async {
         let instance = Instance::default();

@@ -23,7 +23,10 @@ pub fn stop_on_signal() -> std::io::Result<CancellationToken> {
     Ok(stop)
 }
 
-/// For work that can take long, and that never blocks its thread for long.
-pub async fn until_stopped<T>(work: impl Future<Output = anyhow::Result<T>>) -> anyhow::Result<T> {
-    stop_on_signal()?.run_until_cancelled(work).await.context("stopped before it had finished")?
+/// For work that can take long, and that never blocks its thread for long. `left` says what a stop leaves behind.
+pub async fn until_stopped<T, E>(left: &str, work: impl Future<Output = Result<T, E>>) -> anyhow::Result<T>
+where
+    anyhow::Error: From<E>,
+{
+    Ok(stop_on_signal()?.run_until_cancelled(work).await.with_context(|| format!("stopped; {left}"))??)
 }

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::Report;
+use super::{Format, Report};
 use crate::access::{Scope, people, tokens, worker_tokens};
 use crate::db::Db;
 
@@ -26,14 +26,14 @@ pub enum Command {
 }
 
 impl Command {
-    pub async fn run(self, db: &Db) -> anyhow::Result<Report> {
+    pub async fn run(self, db: &Db, format: Format) -> anyhow::Result<Report> {
         match self {
             Self::Create { email, scopes, name } => {
                 let token = tokens::create(db, &people::by_email(db, &email).await?, &name, &scopes).await?;
                 let (id, secret) = (token.id, token.secret.reveal());
                 let scopes = token.scopes.iter().map(|scope| scope.name()).collect::<Vec<_>>();
-                let text = format!("Token {id} ({}). It is shown only now:\n{secret}", scopes.join(" "));
-                Ok(Report::new(json!({ "id": id, "token": secret, "scopes": scopes }), text))
+                announce(&format!("Token {id} ({})", scopes.join(" ")), format);
+                Ok(Report::new(json!({ "id": id, "token": secret, "scopes": scopes }), secret))
             }
             Self::Revoke { id } => Ok(tokens::revoke(db, id, None).await.map(|()| revoked(id))?),
             Self::List { email } => {
@@ -57,18 +57,25 @@ pub enum WorkerCommand {
 }
 
 impl WorkerCommand {
-    pub async fn run(self, db: &Db) -> anyhow::Result<Report> {
+    pub async fn run(self, db: &Db, format: Format) -> anyhow::Result<Report> {
         match self {
             Self::Create { name } => {
                 let (id, secret) = worker_tokens::create(db, &name).await?;
-                let text = format!("Worker token {id}. It is shown only now:\n{}", secret.reveal());
-                Ok(Report::new(json!({ "id": id, "token": secret.reveal() }), text))
+                announce(&format!("Worker token {id}"), format);
+                Ok(Report::new(json!({ "id": id, "token": secret.reveal() }), secret.reveal()))
             }
             Self::Revoke { id } => Ok(worker_tokens::revoke(db, id).await.map(|()| revoked(id))?),
             Self::List => {
                 Ok(Report::table(worker_tokens::list(db).await?, &["id", "name", "createdAt"], "No worker tokens."))
             }
         }
+    }
+}
+
+/// On standard error, so that a script can take the output as the token.
+fn announce(token: &str, format: Format) {
+    if format == Format::Text {
+        eprintln!("{token}. It is shown only now:");
     }
 }
 

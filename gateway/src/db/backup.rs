@@ -24,10 +24,7 @@ pub struct Archivist {
 impl Archivist {
     pub async fn connect(url: &str, data_dir: &Path) -> anyhow::Result<Self> {
         let db = Db::new(url, Limits::FOR_COMMANDS)?;
-        let mut connection = db
-            .connect()
-            .await
-            .context("cannot connect to the database; check SASHA_DATABASE_URL and that PostgreSQL is running")?;
+        let mut connection = db.connect_first().await?;
         // Both programs change their session's settings, which such a pooler would then hand to a gateway.
         let remedy = "for backups and restores, point SASHA_DATABASE_URL at PostgreSQL itself";
         ensure!(!db.is_behind_transaction_pooler().await?, "this is a pooler in transaction mode; {remedy}");

@@ -59,6 +59,7 @@ impl Cluster {
         users.lock_shared()?;
         if !data_dir.join("postgres").exists() {
             initialise(&data_dir).await?;
+            tracing::info!("made a new private database in {}, as SASHA_DATABASE_URL is not set", data_dir.display());
         }
         let cluster = Self { folder: Folder::open(data_dir.join("postgres"))?, data_dir, users };
         cluster.start().await?;

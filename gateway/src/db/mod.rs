@@ -15,7 +15,7 @@ mod transaction;
 
 use std::sync::Arc;
 
-use anyhow::Context;
+use anyhow::{Context, anyhow};
 use sqlx::postgres::PgConnectOptions;
 use sqlx::{ConnectOptions, Connection, PgConnection};
 
@@ -48,6 +48,16 @@ impl Db {
     /// A connection outside the pool, with none of its limits.
     async fn connect(&self) -> sqlx::Result<PgConnection> {
         PgConnection::connect_with(&self.pool.manager().options).await
+    }
+
+    /// The same for a command's first, whose failure the operator reads.
+    async fn connect_first(&self) -> anyhow::Result<PgConnection> {
+        self.connect().await.map_err(|error| match error.as_database_error() {
+            Some(refusal) => anyhow!("cannot connect to the database: {}; check SASHA_DATABASE_URL", refusal.message()),
+            None => anyhow!(
+                "cannot connect to the database: {error}; check SASHA_DATABASE_URL and that PostgreSQL is running"
+            ),
+        })
     }
 }
 

@@ -33,10 +33,7 @@ pub async fn version(connection: &mut PgConnection) -> sqlx::Result<Option<i64>>
 
 /// Brings the database to [`latest`], all or nothing, or says why it will not.
 pub async fn prepare(db: &Db, older: Older) -> anyhow::Result<()> {
-    let mut connection = db
-        .connect()
-        .await
-        .context("cannot connect to the database; check SASHA_DATABASE_URL and that PostgreSQL is running")?;
+    let mut connection = db.connect_first().await?;
     let mut tx = connection.begin().await?;
     // Behind a pooler, this connection may come with a gateway's limit.
     sqlx::query("SET LOCAL statement_timeout = 0").execute(&mut *tx).await?;

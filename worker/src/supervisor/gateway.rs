@@ -18,6 +18,8 @@ const BETWEEN_WARNINGS: Duration = Duration::from_secs(60);
 pub struct Gateway {
     client: Client,
     base: String,
+    /// For the log, without a password that the URL may hold.
+    shown: String,
     /// Set once the gateway that started this worker has let go of it. From then on nothing is retried.
     pub orphaned: CancellationToken,
 }
@@ -60,7 +62,7 @@ impl Gateway {
         let client = client.context("could not make an HTTP client. Are the CA certificates installed?")?;
         // The address that people have at hand is often the one for MCP clients.
         let base = url.as_str().trim_end_matches('/').trim_end_matches("/mcp").to_owned();
-        Ok(Self { client, base, orphaned: CancellationToken::new() })
+        Ok(Self { client, base, shown: url.origin().ascii_serialization(), orphaned: CancellationToken::new() })
     }
 
     pub async fn call<T: DeserializeOwned>(
@@ -86,7 +88,7 @@ impl Gateway {
             match exchange(request).await {
                 Err(CallError::Away(reason)) if started.elapsed() < in_all && !self.orphaned.is_cancelled() => {
                     if warned.is_none_or(|warned| warned.elapsed() > BETWEEN_WARNINGS) {
-                        tracing::warn!(path, reason, "the gateway did not answer; trying again");
+                        tracing::warn!(gateway = self.shown, path, reason, "the gateway did not answer; trying again");
                         warned = Some(Instant::now());
                     }
                     // Spread out, so that a fleet does not come back to a restarted gateway all at once.
@@ -119,6 +121,7 @@ async fn exchange<T: DeserializeOwned>(request: reqwest::RequestBuilder) -> Resu
         StatusCode::BAD_REQUEST | StatusCode::PAYLOAD_TOO_LARGE | StatusCode::UNPROCESSABLE_ENTITY => {
             CallError::Malformed(problem)
         }
+        StatusCode::NOT_FOUND => CallError::Away(format!("{problem}, so --gateway may not lead to Sasha's /fleet/")),
         _ => CallError::Away(problem),
     })
 }
