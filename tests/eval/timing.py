@@ -95,7 +95,9 @@ def measure(title: str, program: Path, variables: dict[str, str]) -> None:
         seconds, run = time.monotonic() - began, json.loads(survey.result())
         cpu = cpu_seconds(worker)
     pages, tokens = run["progress"]["pagesRead"], sum(run["receipt"]["usage"].values())
-    print(f"{title}: {run['status']}, {pages} pages, {seconds:.1f} s, {cpu:.2f} s of CPU, {tokens} tokens, {peak:.0f} MB")
+    print(
+        f"{title}: {run['status']}, {pages} pages, {seconds:.1f} s, {cpu:.2f} s of CPU, {tokens} tokens, {peak:.0f} MB"
+    )
 
 
 def main() -> None:
