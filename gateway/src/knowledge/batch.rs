@@ -1,12 +1,13 @@
 //! Group commit: changes that arrive while others are being saved go to PostgreSQL together.
 //!
 //! A change never waits for company, and is acknowledged only after its own commit. What a batch cannot do at once,
-//! because of a lock or a failure, its caller does alone, so nobody's change delays or fails another's.
+//! because of a lock or a failure, its caller does alone, so nobody's change fails another's.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::Duration;
 
+use futures::future::join_all;
 use parking_lot::Mutex;
 use tokio::sync::oneshot;
 
@@ -17,8 +18,8 @@ use crate::db::Db;
 const MAX_CHANGES: usize = 32;
 /// Beyond this the text costs more than the round trip that it would share.
 const MAX_TEXT_BYTES: usize = 32 * 1024;
-/// Frees the queue from a connection that has gone silent.
-const PATIENCE: Duration = Duration::from_secs(1);
+/// The longest that a slow batch holds up the next.
+const PATIENCE: Duration = Duration::from_millis(100);
 
 #[derive(Clone)]
 pub struct Batcher {
@@ -71,11 +72,18 @@ impl Batcher {
 
     async fn send_all(self) {
         while let Some((batch, replies)) = self.take() {
-            match tokio::time::timeout(PATIENCE, change::send(&self.db, &batch, false)).await {
-                Ok(Ok(answers)) => replies.into_iter().zip(answers).for_each(|(reply, answer)| _ = reply.send(answer)),
-                // The trouble may be the database's, and those who wait should not each learn that a batch at a time.
-                _ => self.queue.lock().waiting.clear(),
-            }
+            let _ = tokio::time::timeout(PATIENCE, tokio::spawn(self.clone().send(batch, replies))).await;
+        }
+    }
+
+    async fn send(self, batch: Vec<Wanted>, mut replies: Vec<oneshot::Sender<Answer>>) {
+        let answers = tokio::select! {
+            answers = change::send(&self.db, &batch, false) => answers,
+            _ = join_all(replies.iter_mut().map(oneshot::Sender::closed)) => return,
+        };
+        // After a failure there are none, and each caller finds the cause by going alone.
+        for (reply, answer) in replies.into_iter().zip(answers.unwrap_or_default()) {
+            let _ = reply.send(answer);
         }
     }
 
