@@ -89,6 +89,13 @@ test("the grid adds, edits and filters rows, follows the theme, and asks before 
   await page.emulateMedia({ colorScheme: "dark" });
   await grid.locator("html[style*='color-scheme: dark']").waitFor();
 
+  await grid.getByLabel("Column to filter by").selectOption("id");
+  await grid.getByLabel("Comparison").selectOption("is at least");
+  await grid.getByLabel("Value to filter by").fill("2");
+  await page.keyboard.press("Enter");
+  await grid.getByRole("cell", { name: "Ladder" }).waitFor({ state: "detached" });
+  await grid.getByLabel("Column to filter by").selectOption("tag");
+  await grid.getByRole("cell", { name: "Ladder" }).waitFor();
   await grid.getByRole("searchbox").fill("a1");
   await grid.getByRole("cell", { name: "Drill" }).waitFor({ state: "detached" });
 

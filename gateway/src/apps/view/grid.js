@@ -1,8 +1,11 @@
-// The view of an app that has none of its own: each table as a grid to sort, search and edit.
+// The view of an app that has none of its own: each table as a grid to sort, filter and edit.
 
 /** @typedef {Record<string, any>} Row */
 
 const NUMBERS = ["integer", "real", "numeric"];
+const COMPARISONS = { eq: "is", neq: "is not", gte: "is at least", lte: "is at most" };
+/** The operators that the filter offers for a type, where they are not all of those above. @type {Record<string, object>} */
+const OWN_OPERATORS = { text: { contains: "contains", eq: "is", neq: "is not" }, boolean: { eq: "is" } };
 
 /** @type {(id: string) => HTMLInputElement} */
 const byId = (id) => /** @type {HTMLInputElement} */ (document.getElementById(id));
@@ -44,11 +47,26 @@ let table = sasha.app.tables[0];
 let order = { field: "id", direction: "desc" };
 let latestLoad = 0;
 
+const filtered = () => /** @type {ColumnInfo} */ (table.columns.find(({ name }) => name === byId("filtered").value));
+
+/** Empties the filter, and fits it to the chosen column. */
+function resetFilter() {
+  const column = filtered();
+  const operators = Object.entries(OWN_OPERATORS[column.type] ?? COMPARISONS);
+  byId("operator").replaceChildren(...operators.map(([operator, label]) => new Option(label, operator)));
+  const isText = column.type === "text";
+  const input = isText ? element("input", { type: "search", placeholder: "Search" }) : inputFor(column);
+  // Half of a number or a time is no value, so those count once they are entered.
+  const events = { [isText ? "oninput" : "onchange"]: showingProblems(() => load()) };
+  byId("wanted").replaceWith(Object.assign(input, { id: "wanted", ariaLabel: "Value to filter by", required: false, ...events }));
+  return load();
+}
+
 /** @param {string} [cursor] Where to go on from. Without it the grid starts over. */
 async function load(cursor) {
   const thisLoad = ++latestLoad;
-  const value = byId("search").value;
-  const where = value ? [{ field: byId("searched").value, operator: "contains", value }] : [];
+  const [column, text] = [filtered(), byId("wanted").value];
+  const where = text ? [{ field: column.name, operator: byId("operator").value, value: fromText(column, text) }] : [];
   const { rows, nextCursor } = await sasha.call(`${table.name}__list`, { query: { where, orderBy: [order], cursor } });
   if (thisLoad !== latestLoad) return;
   if (!cursor) byId("rows").replaceChildren();
@@ -125,21 +143,21 @@ function show(chosen) {
   const tabs = sasha.app.tables.map((it) => Object.assign(button(it.name, () => show(it)), { ariaPressed: `${it === table}` }));
   byId("tables").replaceChildren(...tabs);
   byId("scope").textContent = table.scope === "owner" ? "Only you see these rows." : "Everyone who uses this app sees these rows.";
-  const texts = table.columns.filter((column) => column.type === "text");
-  byId("searched").replaceChildren(...texts.map((column) => new Option(column.name)));
-  byId("search").value = "";
-  byId("search").hidden = byId("searched").hidden = texts.length === 0;
+  const columns = table.columns.filter((column) => column.type !== "json");
+  const first = columns.find((column) => column.type === "text");
+  byId("filtered").replaceChildren(...columns.map(({ name }) => new Option(name, name, false, name === first?.name)));
   // The other table's buttons must not outlast it.
   byId("rows").replaceChildren();
   byId("headings").replaceChildren();
   byId("editor").hidden = byId("more").hidden = true;
-  return load();
+  return resetFilter();
 }
 
 byId("add").hidden = !sasha.app.writable;
 byId("add").onclick = () => edit();
 byId("cancel").onclick = () => (byId("editor").hidden = true);
-byId("search").oninput = byId("searched").onchange = showingProblems(() => load());
+byId("filtered").onchange = showingProblems(resetFilter);
+byId("operator").onchange = showingProblems(() => load());
 if (table) {
   showingProblems(() => show(table))();
 } else {
