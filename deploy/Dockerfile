@@ -1,6 +1,6 @@
 # One image holds both programs. From the root of the checkout: docker build -f deploy/Dockerfile -t sasha .
 
-FROM rust:1.95-slim-trixie AS build
+FROM rust:1.100-slim-trixie AS build
 WORKDIR /src
 COPY . .
 RUN --mount=type=cache,target=/usr/local/cargo/registry \

@@ -21,9 +21,9 @@ from_apt() {
   command -v apt-get >/dev/null && if ((EUID == 0)); then sh -c "$install"; else sudo sh -c "$install"; fi
 }
 
-# need_node FOLDER: Node 22 or later, and the locked packages of the folder.
+# need_node FOLDER: Node.js 26 or later, and the locked packages of the folder.
 need_node() {
-  node -e 'process.exit(parseInt(process.versions.node) < 22 ? 1 : 0)' 2>/dev/null || from_conda node 'nodejs=24'
+  node -e 'process.exit(parseInt(process.versions.node) < 26 ? 1 : 0)' 2>/dev/null || from_conda node 'nodejs=26'
   hash -r
   [[ $1/node_modules/.package-lock.json -nt $1/package-lock.json ]] || npm ci --silent --prefix "$1"
 }

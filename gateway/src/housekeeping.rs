@@ -1,7 +1,6 @@
 //! Deleting what has expired, and what runs left of a deleted project. No permission rests on it: whatever expires is
 //! also checked where it is used.
 
-use std::convert::Infallible;
 use std::time::Duration;
 
 use sqlx::Executor;
@@ -9,7 +8,7 @@ use sqlx::Executor;
 use crate::db::Db;
 use crate::error::Fault;
 
-const PERIOD: Duration = Duration::from_secs(600);
+const PERIOD: Duration = Duration::from_mins(10);
 
 /// Each is a transaction of its own, so none holds locks while the next waits. Each runs until it finds nothing.
 const STATEMENTS: &[&str] = &[
@@ -38,7 +37,7 @@ const STATEMENTS: &[&str] = &[
 ];
 
 /// Cleans up now and then, for as long as it is polled. Every gateway does this, and one is enough.
-pub async fn keep_house(db: &Db) -> Infallible {
+pub async fn keep_house(db: &Db) -> ! {
     loop {
         for &statement in STATEMENTS {
             while let Ok(done) = db.execute(statement).await.map_err(|error| Fault::from(error).report())

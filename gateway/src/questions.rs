@@ -9,7 +9,7 @@ use crate::db::{self, Db};
 use crate::error::Fault;
 
 /// No answer in this time counts as no.
-const PATIENCE: Duration = Duration::from_secs(600);
+const PATIENCE: Duration = Duration::from_mins(10);
 const POLL: Duration = Duration::from_millis(500);
 
 /// The id of a new question for the caller's token.

@@ -68,7 +68,7 @@ impl Bench {
         let mut ours = None;
         for (name, measure) in sides {
             let (rate, p50, p99) = (measure.rate(), measure.percentile_ms(0.5), measure.percentile_ms(0.99));
-            let ratio = ours.map(|ours| format!("{:.1}×", ours / rate)).unwrap_or_default();
+            let ratio = ours.map_or_default(|ours| format!("{:.1}×", ours / rate));
             ours.get_or_insert(rate);
             let if_measured = |value: f64| if value > 0.0 { format!("{value:.0}") } else { String::new() };
             let (cpu, memory) = (if_measured(measure.cpu_us_per_call()), if_measured(measure.memory_mb));

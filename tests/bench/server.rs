@@ -26,7 +26,7 @@ impl Server {
         command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).process_group(0);
         let child = command.spawn().unwrap_or_else(|error| panic!("cannot start {name}; use tests/bench/run: {error}"));
         let server = Self { name: name.to_owned(), address: format!("127.0.0.1:{port}"), token: None, child };
-        let deadline = Instant::now() + Duration::from_secs(120);
+        let deadline = Instant::now() + Duration::from_mins(2);
         while TcpStream::connect(&server.address).is_err() {
             assert!(Instant::now() < deadline, "{name} did not start: {command:?}");
             std::thread::sleep(Duration::from_millis(2));

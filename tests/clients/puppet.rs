@@ -15,12 +15,13 @@ pub struct Puppet {
 }
 
 impl Puppet {
-    /// Python on each protocol generation, and TypeScript, all connected as this person.
+    /// Python and TypeScript on each protocol generation, all connected as this person.
     pub async fn all(person: &Client) -> Vec<Self> {
         let clients = [
             ("python3", "python_client.py", "auto", MODERN),
             ("python3", "python_client.py", "legacy", LEGACY),
-            ("node", "typescript_client.js", "", LEGACY),
+            ("node", "typescript_client.js", "auto", MODERN),
+            ("node", "typescript_client.js", "legacy", LEGACY),
         ];
         let start = async |(program, script, mode, version): (&str, &str, &str, &str)| {
             let mut command = Sasha::isolated(program);

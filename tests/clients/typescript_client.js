@@ -1,20 +1,21 @@
 // The official TypeScript client as a puppet: a request on each line of standard input, its result on each of output.
-// Usage: typescript_client.js URL TOKEN
+// Usage: typescript_client.js URL TOKEN auto|legacy
 
 import { createInterface } from "node:readline";
 
-import { Client } from "@modelcontextprotocol/sdk/client/index.js";
-import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
-import { ElicitRequestSchema } from "@modelcontextprotocol/sdk/types.js";
+import { Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
 
-const [url, token] = process.argv.slice(2);
+const [url, token, mode] = process.argv.slice(2);
 /** @type {"accept" | "decline" | "cancel"} */
 let answer = "cancel";
 /** @type {string[]} */
 let questions = [];
 
-const client = new Client({ name: "tests", version: "0" }, { capabilities: { elicitation: { form: {} } } });
-client.setRequestHandler(ElicitRequestSchema, (request) => {
+const client = new Client(
+  { name: "tests", version: "0" },
+  { capabilities: { elicitation: { form: {} } }, versionNegotiation: { mode: mode === "auto" ? "auto" : "legacy" } },
+);
+client.setRequestHandler("elicitation/create", (request) => {
   questions.push(request.params.message);
   return { action: answer };
 });

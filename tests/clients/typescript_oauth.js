@@ -3,13 +3,11 @@
 
 import { createInterface } from "node:readline";
 
-import { UnauthorizedError } from "@modelcontextprotocol/sdk/client/auth.js";
-import { Client } from "@modelcontextprotocol/sdk/client/index.js";
-import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
+import { Client, StreamableHTTPClientTransport, UnauthorizedError } from "@modelcontextprotocol/client";
 
 const redirectUrl = "http://localhost/callback";
 const saved = new Map();
-/** @type {import("@modelcontextprotocol/sdk/client/auth.js").OAuthClientProvider} */
+/** @type {import("@modelcontextprotocol/client").OAuthClientProvider} */
 const authProvider = {
   redirectUrl,
   clientMetadata: {
@@ -23,6 +21,8 @@ const authProvider = {
   saveTokens: (tokens) => void saved.set("tokens", tokens),
   codeVerifier: () => saved.get("verifier"),
   saveCodeVerifier: (verifier) => void saved.set("verifier", verifier),
+  discoveryState: () => saved.get("discovery"),
+  saveDiscoveryState: (state) => void saved.set("discovery", state),
   redirectToAuthorization: (page) => console.log(page.href),
 };
 const transport = () => new StreamableHTTPClientTransport(new URL(process.argv[2]), { authProvider });
@@ -33,7 +33,7 @@ const first = transport();
 await client.connect(first).catch((error) => {
   if (!(error instanceof UnauthorizedError)) throw error;
 });
-await first.finishAuth(new URL((await lines.next()).value ?? "").searchParams.get("code") ?? "");
+await first.finishAuth(new URL((await lines.next()).value ?? "").searchParams);
 await client.connect(transport());
 do {
   const { content } = await client.callTool({ name: "listProjects", arguments: {} });

@@ -153,7 +153,7 @@ impl Definition {
                 quote(name),
                 keys.join(", "),
                 if carried.is_empty() { String::new() } else { format!(" INCLUDE ({})", carried.join(", ")) },
-                predicate.as_ref().map(|sql| format!(" WHERE {sql}")).unwrap_or_default(),
+                predicate.as_ref().map_or_default(|sql| format!(" WHERE {sql}")),
             ),
         }
     }

@@ -16,7 +16,7 @@ impl Decimal {
             None => (text, 0),
         };
         let sign = if mantissa.starts_with('-') { "-" } else { "" };
-        let unsigned = mantissa.strip_prefix(['-', '+']).unwrap_or(mantissa);
+        let unsigned = mantissa.trim_prefix(['-', '+']);
         let (whole, fraction) = unsigned.split_once('.').unwrap_or((unsigned, ""));
         let all = [whole, fraction].concat();
         if all.is_empty() || !all.bytes().all(|byte| byte.is_ascii_digit()) {

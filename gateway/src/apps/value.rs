@@ -212,7 +212,7 @@ fn timestamp(text: &str) -> Option<DateTime<Utc>> {
         "" => day.and_time(NaiveTime::MIN).and_utc(),
         rest => text.parse().ok().or_else(|| {
             let clock = rest.strip_prefix(['T', ' '])?;
-            Some(NaiveDateTime::new(day, clock.strip_suffix('Z').unwrap_or(clock).parse().ok()?).and_utc())
+            Some(NaiveDateTime::new(day, clock.trim_suffix('Z').parse().ok()?).and_utc())
         })?,
     };
     (1..=9999).contains(&time.year()).then(|| time.trunc_subsecs(6))

@@ -29,7 +29,7 @@ impl Report {
     pub fn table(rows: impl Serialize, keys: &[&str], when_empty: &str) -> Self {
         let json = serde_json::to_value(rows).expect("a result has only string keys");
         let mut table = Table::new();
-        table.load_preset(presets::NOTHING).set_header(keys.iter().map(|key| heading(key)));
+        table.load_style(presets::NOTHING).set_header(keys.iter().map(|key| heading(key)));
         table.add_rows(json.as_array().into_iter().flatten().map(|row| keys.iter().map(|key| cell(&row[key]))));
         table.column_iter_mut().for_each(|column| _ = column.set_padding((0, 2)));
         let text = if table.is_empty() { when_empty.to_owned() } else { table.trim_fmt() };
@@ -38,7 +38,7 @@ impl Report {
 
     /// The same text with another JSON value.
     pub fn with_json(self, json: impl Serialize) -> Self {
-        Self::new(json, self.0.map(|(_, text)| text).unwrap_or_default())
+        Self::new(json, self.0.map_or_default(|(_, text)| text))
     }
 
     pub fn print(self, format: Format) -> anyhow::Result<()> {

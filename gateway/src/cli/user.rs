@@ -114,7 +114,7 @@ async fn add(db: &Db, email: &str, role: Role, password_stdin: bool) -> anyhow::
     let site = Site::last_served(db).await?;
     let mut tx = db.begin().await?;
     let person = people::add(&mut tx, email, role).await?;
-    let home = person.home().map(|home| format!(", with the home {home}")).unwrap_or_default();
+    let home = person.home().map_or_default(|home| format!(", with the home {home}"));
     let mut text = format!("Added {} as {role}{home}.", person.email);
     let mut json = json!({ "id": person.id, "home": person.home() });
     if let Some(password) = password {

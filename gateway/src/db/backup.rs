@@ -51,7 +51,7 @@ impl Archivist {
             ensure!(file.is_file() && is_archive(file)?, "{name} exists and is not a backup; choose another name");
             ensure!(replace, "{name} is an earlier backup; choose another name, or pass --replace");
         }
-        let folder = std::path::absolute(file)?.parent().map(PathBuf::from).unwrap_or_default();
+        let folder = std::path::absolute(file)?.parent().map_or_default(PathBuf::from);
         let draft = tempfile::NamedTempFile::new_in(&folder)
             .with_context(|| format!("cannot write in {}", folder.display()))?;
         // The default level takes several times as long, for a file that is little smaller.

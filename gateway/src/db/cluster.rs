@@ -34,7 +34,7 @@ const SETTINGS: &[&str] = &[
 ];
 const LOCALE: &str = if cfg!(target_os = "macos") { "en_US.UTF-8" } else { "C.UTF-8" };
 /// Long enough for recovery after a crash.
-const PATIENCE: Duration = Duration::from_secs(120);
+const PATIENCE: Duration = Duration::from_mins(2);
 const GLANCE: Duration = Duration::from_millis(5);
 const START_ATTEMPTS: u32 = 20;
 

@@ -3,7 +3,6 @@
 //! A hint can be lost, and behind a transaction pooler all are, so every wait also ends after a time.
 
 use std::collections::HashMap;
-use std::convert::Infallible;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -37,7 +36,7 @@ impl Db {
     }
 
     /// Passes hints on to this process's watchers, for as long as it is polled.
-    pub async fn listen(&self) -> Infallible {
+    pub async fn listen(&self) -> ! {
         loop {
             if let Err(error) = self.listen_until_lost().await {
                 tracing::debug!("cannot listen for notifications: {error}");

@@ -18,7 +18,7 @@ pub struct BrainId {
 impl BrainId {
     pub fn parse(id: &str) -> Option<Self> {
         let id = super::path::normalise(id);
-        let (project, folder) = id.strip_suffix('/').unwrap_or(&id).split_once('/')?;
+        let (project, folder) = id.trim_suffix('/').split_once('/')?;
         let brain = Self { project: project.to_owned(), folder: folder.to_owned() };
         // With room for the number of a file that has rolled over.
         brain.file(&format!("000000000-{SUGGESTIONS_FILE}")).is_ok().then_some(brain)

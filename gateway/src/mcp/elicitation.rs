@@ -4,8 +4,6 @@
 //! revisions it goes out on the call's event stream, and the answer is a request of its own that may reach any
 //! replica, so it is relayed through the database.
 
-use std::convert::Infallible;
-
 use axum::response::sse::{Event, KeepAlive};
 use axum::response::{IntoResponse, Response, Sse};
 use futures::{StreamExt, stream};
@@ -81,7 +79,7 @@ pub fn ask_on_stream(
     // The stream outlives the request's handler, and must stay within its person's share of the database.
     let share = Share::current();
     let messages = stream::unfold(start, move |state| share.scope(advance(state)));
-    let events = messages.map(|message| Ok::<_, Infallible>(Event::default().event("message").data(message)));
+    let events = messages.map(|message| Ok::<_, !>(Event::default().event("message").data(message)));
     Sse::new(events).keep_alive(KeepAlive::default()).into_response()
 }
 

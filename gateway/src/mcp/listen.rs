@@ -1,6 +1,5 @@
 //! Telling a client that its tool list has changed.
 
-use std::convert::Infallible;
 use std::hash::{DefaultHasher, Hasher};
 use std::sync::Arc;
 use std::time::Duration;
@@ -75,6 +74,6 @@ pub async fn open_stream(bearer: Bearer, caller: Arc<Caller>, request: &Parts) -
         Some((Event::default().event("message").data(notification), watch))
     });
     // The comment makes proxies send the headers on at once.
-    let events = stream::iter([Event::default().comment("listening")]).chain(changes).map(Ok::<_, Infallible>);
+    let events = stream::iter([Event::default().comment("listening")]).chain(changes).map(Ok::<_, !>);
     Ok(Some(Sse::new(events).keep_alive(KeepAlive::default()).into_response()))
 }

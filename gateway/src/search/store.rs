@@ -72,7 +72,7 @@ pub async fn lists(db: &Db, shelves: &[Arc<Shelf>], terms: &[Term]) -> sqlx::Res
         for (&index, row) in part.iter().zip(sqlx::query(sql).bind(ids).bind(terms).fetch_all(db).await?) {
             let Some(block) = row.try_get(0)? else { return Ok(None) };
             let found = segment::lists(block).find(|&(term, _)| term == keys[index].1);
-            let list: Arc<[u8]> = found.map(|(_, list)| list.into()).unwrap_or_default();
+            let list: Arc<[u8]> = found.map_or_default(|(_, list)| list.into());
             LISTS.insert(keys[index], list.clone());
             lists[index] = Some(list);
         }

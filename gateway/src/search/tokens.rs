@@ -226,6 +226,13 @@ mod tests {
     #[test]
     fn stored_terms_keep_their_meaning() {
         assert_eq!(terms("a"), [0x63_dc4c_8601_ec8c]);
+        // A release of the stemmer that changed these would hide every document that was indexed before it.
+        let words =
+            "added evening universal organization biologist pasted emergency generously international skies hiring";
+        assert_eq!(
+            Vec::from_iter(words.split(' ').map(|word| stem(word.to_owned()))).join(" "),
+            "ad even univers organ biologist past emerg generous intern sky hire"
+        );
     }
 
     proptest! {

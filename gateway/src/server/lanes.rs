@@ -16,7 +16,7 @@ use crate::db::{Db, Share};
 const SMALL_BODY_BYTES: u64 = 64 * 1024;
 const LARGE_BODIES_AT_ONCE: usize = 16;
 /// A client that vanished in the middle of a body must not keep its place.
-const BODY_TIME: Duration = Duration::from_secs(120);
+const BODY_TIME: Duration = Duration::from_mins(2);
 
 pub struct Lanes {
     db: Db,

@@ -97,7 +97,7 @@ impl Site {
             origin == self.origin.as_bytes() || origin.strip_prefix(b"http://") == Some(authority(request).as_bytes())
         };
         let all_ours = request.headers.get_all(header::ORIGIN).iter().all(|origin| ours(origin.as_bytes()));
-        all_ours.then_some(()).ok_or_else(|| "Requests from another origin are not allowed".to_owned())
+        all_ours.ok_or_else(|| "Requests from another origin are not allowed".to_owned())
     }
 }
 

@@ -1,6 +1,5 @@
 //! The endings that come without a delivery. They write no document, and release what the run had not spent.
 
-use std::convert::Infallible;
 use std::time::{Duration, Instant};
 
 use sqlx::PgConnection;
@@ -30,7 +29,7 @@ pub async fn cancel(db: &Db, execution_id: Uuid, owner: Option<i64>) -> Result<R
 }
 
 /// Ends expired runs for as long as it is polled. Every gateway does this, and one is enough.
-pub async fn sweep(db: &Db) -> Infallible {
+pub async fn sweep(db: &Db) -> ! {
     let mut present_since = Instant::now();
     loop {
         let began = Instant::now();

@@ -2,7 +2,7 @@
 
 use axum::Form;
 use axum::extract::Path;
-use maud::{Markup, html};
+use maud::{Html, html};
 use serde::Deserialize;
 
 use super::icons::Icon;
@@ -86,7 +86,7 @@ pub fn scope_meaning(scope: Scope) -> &'static str {
 }
 
 /// Each token with a button that posts to `{base}/{id}/revoke`.
-pub fn token_table(visit: &Visit, tokens: &[Token], base: &str) -> Markup {
+pub fn token_table(visit: &Visit, tokens: &[Token], base: &str) -> Html {
     let rows = html! {
         @for token in tokens {
             tr {

@@ -2,7 +2,7 @@
 
 use axum::extract::Path;
 use axum::http::StatusCode;
-use axum::response::{Html, IntoResponse, Response};
+use axum::response::{IntoResponse, Response};
 use axum::{Extension, Form, Json};
 use maud::html;
 use serde::Deserialize;
@@ -57,7 +57,7 @@ pub async fn show(visit: Visit, Path(id): Path<String>) -> Page {
 
 pub async fn view(visit: Visit, Path(id): Path<String>) -> Page {
     let app = apps::find(&visit.db, &visit.caller, &id).await?;
-    Ok((Extension(Policy::AppView), Html(app.view_html())).into_response())
+    Ok((Extension(Policy::AppView), axum::response::Html(app.view_html())).into_response())
 }
 
 #[derive(Deserialize)]

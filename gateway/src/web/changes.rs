@@ -2,7 +2,7 @@
 
 use axum::Form;
 use axum::extract::Path;
-use maud::{Markup, html};
+use maud::{Html, html};
 use serde::Deserialize;
 use serde_json::Value;
 use uuid::Uuid;
@@ -123,26 +123,26 @@ pub async fn decide(visit: Visit, Path(id): Path<Uuid>, Form(answer): Form<Answe
     }
 }
 
-fn buttons(which: &str) -> Markup {
+fn buttons(which: &str) -> Html {
     html! {
         button.primary type="submit" name="decision" value="approve" { "Approve" (which) }
         button type="submit" name="decision" value="decline" { "Decline" (which) }
     }
 }
 
-fn origin(change: &PendingChange) -> Markup {
+fn origin(change: &PendingChange) -> Html {
     html! {
         "Asked by " (change.client) " " (moment(change.asked_at))
         @if !change.made { " · expires " (moment(change.expires_at)) }
     }
 }
 
-fn flag(change: &PendingChange) -> Markup {
+fn flag(change: &PendingChange) -> Html {
     html! { @if change.identical { (badge(Tone::Warning, "Identical to another waiting change")) } }
 }
 
 /// Each row that would change, with its values before and after.
-pub fn effects(effects: &[Effect]) -> Markup {
+pub fn effects(effects: &[Effect]) -> Html {
     let cell = |value: &Value| match value {
         Value::Null => html! { td.muted { "empty" } },
         Value::String(text) => html! { td.value { (text) } },

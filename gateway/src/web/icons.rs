@@ -1,6 +1,6 @@
 //! Line icons on a 16-unit grid.
 
-use maud::{Markup, Render, html};
+use maud::{Output, ToHtml, html};
 
 #[derive(Clone, Copy, Hash)]
 pub enum Icon {
@@ -26,8 +26,8 @@ pub enum Icon {
     SignOut,
 }
 
-impl Render for Icon {
-    fn render(&self) -> Markup {
+impl ToHtml for Icon {
+    fn append_html_to(&self, output: &mut Output) {
         let outline = match self {
             Self::App => "M2.5 2.5h4.5v4.5H2.5zM9 2.5h4.5v4.5H9zM2.5 9h4.5v4.5H2.5zM9 9h4.5v4.5H9z",
             Self::Brain => "M8 1.75l1.6 4.65L14.25 8 9.6 9.6 8 14.25 6.4 9.6 1.75 8 6.4 6.4z",
@@ -52,6 +52,6 @@ impl Render for Icon {
             Self::Settings => "M2 5h6.5M11.5 5H14M2 11h2.5M7.5 11H14M8.5 3.5h3v3h-3zM4.5 9.5h3v3h-3z",
             Self::SignOut => "M6 2.5H3v11h3M10.5 5l3 3-3 3M13.5 8H6.5",
         };
-        html! { svg.icon viewBox="0 0 16 16" aria-hidden="true" { path d=(outline) {} } }
+        output.push(html! { svg.icon viewBox="0 0 16 16" aria-hidden="true" { path d=(outline) {} } });
     }
 }

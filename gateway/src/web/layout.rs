@@ -1,8 +1,8 @@
 //! The two frames that a page can have: the sidebar with a heading, or a lone card.
 
 use axum::http::StatusCode;
-use axum::response::{Html, IntoResponse, Response};
-use maud::{DOCTYPE, Markup, Render, html};
+use axum::response::{IntoResponse, Response};
+use maud::{DOCTYPE, Html, ToHtml, html};
 
 use super::icons::Icon;
 use super::live::Subject;
@@ -49,8 +49,8 @@ pub struct Frame {
     title: String,
     /// Labels and addresses of the pages above this one.
     trail: Vec<(String, String)>,
-    about: Option<Markup>,
-    actions: Option<Markup>,
+    about: Option<Html>,
+    actions: Option<Html>,
     compact: bool,
     subject: Subject,
     subject_stamp: String,
@@ -66,11 +66,11 @@ impl Frame {
         self
     }
 
-    pub fn about(self, about: impl Render) -> Self {
-        Self { about: Some(about.render()), ..self }
+    pub fn about(self, about: impl ToHtml) -> Self {
+        Self { about: Some(about.to_html()), ..self }
     }
 
-    pub fn actions(self, actions: Markup) -> Self {
+    pub fn actions(self, actions: Html) -> Self {
         Self { actions: Some(actions), ..self }
     }
 
@@ -97,7 +97,7 @@ impl Frame {
         Self { subject_stamp: stamp, ..self }
     }
 
-    pub async fn show(self, visit: &Visit, content: Markup) -> Page {
+    pub async fn show(self, visit: &Visit, content: Html) -> Page {
         let project = self.subject.project.as_deref();
         let sidebar = match Sidebar::load(visit, project).await {
             // Not left to a second run of the request, whose form may have done its work already.
@@ -129,7 +129,7 @@ impl Frame {
         Ok((status, document(&self.title, body)).into_response())
     }
 
-    fn heading(&self) -> Markup {
+    fn heading(&self) -> Html {
         html! {
             header.heading.compact[self.compact] {
                 @if !self.trail.is_empty() {
@@ -146,15 +146,15 @@ impl Frame {
     }
 }
 
-pub fn card(title: &str, content: Markup) -> Response {
+pub fn card(title: &str, content: Html) -> Response {
     document(title, html! { body { main.lone { (brand()) .card.stack { h1 { (title) } (content) } } } })
 }
 
-fn brand() -> Markup {
+fn brand() -> Html {
     html! { a.brand href="/" { img src=(assets::url("icon.svg")) width="22" height="22" alt=""; "Sasha" } }
 }
 
-fn document(title: &str, body: Markup) -> Response {
+fn document(title: &str, body: Html) -> Response {
     let page = html! {
         (DOCTYPE)
         html lang="en" {
@@ -169,5 +169,5 @@ fn document(title: &str, body: Markup) -> Response {
             (body)
         }
     };
-    Html(page.into_string()).into_response()
+    axum::response::Html(page.into_string()).into_response()
 }

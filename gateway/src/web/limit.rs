@@ -1,6 +1,5 @@
 //! A limit on the rate of requests from one address, for endpoints that anyone may call. Each gateway counts alone.
 
-use std::convert::Infallible;
 use std::net::{IpAddr, Ipv6Addr, SocketAddr};
 use std::num::NonZeroU32;
 use std::sync::Arc;
@@ -36,7 +35,7 @@ pub async fn enforce(
     request: Request,
     next: Next,
 ) -> Response {
-    let fresh = || Ok::<_, Infallible>(Arc::new(RateLimiter::direct(limit.quota)));
+    let fresh = || Ok::<_, !>(Arc::new(RateLimiter::direct(limit.quota)));
     let Ok(limiter) = limit.senders.get_or_insert_with(&sender(peer.ip(), request.headers()), fresh);
     match limiter.check() {
         Ok(()) => next.run(request).await,

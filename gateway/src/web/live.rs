@@ -3,7 +3,6 @@
 //! An event is only a stamp of what the page's live regions show. The page then fetches itself again, so what a
 //! person may see is decided in one place.
 
-use std::convert::Infallible;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::time::Duration;
 
@@ -90,7 +89,7 @@ pub async fn events(visit: Visit, Query(subject): Query<Subject>) -> Response {
                 follower.wait().await;
             }
             let event = Event::default().retry(Duration::from_secs(2)).data(follower.look().await.ok()?);
-            Some((Ok::<_, Infallible>(event), (follower, false)))
+            Some((Ok::<_, !>(event), (follower, false)))
         });
     // The header stops nginx from holding events back.
     ([("x-accel-buffering", "no")], Sse::new(stamps.take_until(stopping))).into_response()

@@ -42,7 +42,7 @@ pub async fn show(visit: Visit) -> Page {
         }
     };
     let content = html! {
-        section #projects data-live=(live::stamp(&tiles.0)) {
+        section #projects data-live=(live::stamp(&tiles.clone().into_string())) {
             h2 { "Projects" }
             @if caller.projects.is_empty() {
                 (empty(Icon::Project, "No projects yet", html! {

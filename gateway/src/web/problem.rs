@@ -2,7 +2,7 @@
 
 use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
-use maud::{Markup, html};
+use maud::{Html, html};
 
 use super::layout;
 use crate::access::{self, sign_in};
@@ -59,7 +59,7 @@ impl Problem {
         }
     }
 
-    pub fn explanation(&self) -> Markup {
+    pub fn explanation(&self) -> Html {
         html! {
             p.muted role="alert" { (self.message) }
             p { a.button href="/" { "Go to the start" } }

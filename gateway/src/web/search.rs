@@ -1,7 +1,7 @@
 //! The search page.
 
 use axum::extract::Query;
-use maud::{Markup, html};
+use maud::{Html, html};
 use serde::Deserialize;
 
 use super::icons::Icon;
@@ -61,7 +61,7 @@ pub async fn show(mut visit: Visit, Query(asked): Query<Asked>) -> Page {
     Frame::new("Search").show(&visit, content).await
 }
 
-fn hits(caller: &Caller, hits: &[Hit]) -> Markup {
+fn hits(caller: &Caller, hits: &[Hit]) -> Html {
     html! {
         ul.rows.hits {
             @for hit in hits {
@@ -72,7 +72,7 @@ fn hits(caller: &Caller, hits: &[Hit]) -> Markup {
     }
 }
 
-fn snippet(hit: &Hit) -> Markup {
+fn snippet(hit: &Hit) -> Html {
     let gaps = std::iter::once(0).chain(hit.marks.iter().map(|mark| mark.end));
     html! {
         @for (gap, mark) in gaps.zip(&hit.marks) { (hit.snippet[gap..mark.start]) mark { (hit.snippet[mark.clone()]) } }

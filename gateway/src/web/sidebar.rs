@@ -1,6 +1,6 @@
 //! The sidebar: what one person can open.
 
-use maud::{Markup, html};
+use maud::{Html, html};
 
 use super::icons::Icon;
 use super::problem::Problem;
@@ -96,9 +96,9 @@ impl Sidebar {
         live::stamp(&(&self.groups, &self.waiting))
     }
 
-    pub fn render(&self, visit: &Visit) -> Markup {
+    pub fn render(&self, visit: &Visit) -> Html {
         let here = visit.uri.path();
-        let item = |url: &str, icon: Icon, name: &str, extra: Markup| {
+        let item = |url: &str, icon: Icon, name: &str, extra: Html| {
             let current = here == url || (here.starts_with(&format!("{url}/")) && !url.starts_with("/brains/"));
             html! { a.item href=(url) aria-current=[current.then_some("page")] { (icon) span.name { (name) } (extra) } }
         };
@@ -133,7 +133,7 @@ impl Sidebar {
     }
 }
 
-fn links(list: &[Link], item: &dyn Fn(&str, Icon, &str) -> Markup) -> Markup {
+fn links(list: &[Link], item: &dyn Fn(&str, Icon, &str) -> Html) -> Html {
     html! {
         @for link in list {
             @match &link.url {

@@ -6,7 +6,7 @@ use axum::Form;
 use axum::extract::{Path, Query, State};
 use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
-use maud::{Markup, html};
+use maud::{Html, html};
 use serde::Deserialize;
 
 use super::problem::{Page, Problem};
@@ -98,7 +98,7 @@ pub fn password_hint() -> String {
     format!("At least {MIN_PASSWORD_CHARS} characters. A few unrelated words work well.")
 }
 
-fn card(title: &str, problem: Option<Problem>, content: Markup) -> Response {
+fn card(title: &str, problem: Option<Problem>, content: Html) -> Response {
     let content = html! { @if let Some(problem) = &problem { (notice(Tone::Bad, &problem.message)) } (content) };
     (problem.map_or(StatusCode::OK, |problem| problem.status), layout::card(title, content)).into_response()
 }

@@ -9,13 +9,13 @@ const BOM: char = '\u{feff}';
 
 /// The text as the editor shows it.
 pub fn shown(text: &str) -> String {
-    text.strip_prefix(BOM).unwrap_or(text).replace("\r\n", "\n").replace('\r', "\n")
+    text.trim_prefix(BOM).replace("\r\n", "\n").replace('\r', "\n")
 }
 
 /// The submitted text with the original's BOM and line ends: a line that was not touched keeps its own, and any
 /// other gets the most common one.
 pub fn restore(original: &str, submitted: &str) -> String {
-    let body = original.strip_prefix(BOM).unwrap_or(original);
+    let body = original.trim_prefix(BOM);
     let lines = body.tokenize_lines();
     let ends_with =
         |end: &str| lines.iter().filter(|line| &line[line.trim_end_matches(['\r', '\n']).len()..] == end).count();

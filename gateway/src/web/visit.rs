@@ -9,7 +9,7 @@ use axum::http::request::Parts;
 use axum::http::{StatusCode, Uri};
 use axum::middleware::Next;
 use axum::response::Response;
-use maud::{Markup, html};
+use maud::{Html, html};
 use sha2::{Digest, Sha256};
 
 use super::layout::Frame;
@@ -60,7 +60,7 @@ impl Visit {
     }
 
     /// The hidden field that every form needs.
-    pub fn csrf(&self) -> Markup {
+    pub fn csrf(&self) -> Html {
         html! { input type="hidden" name="csrf" value=(self.csrf_token); }
     }
 

@@ -1,6 +1,6 @@
 //! The small parts that pages share.
 
-use maud::{Markup, Render, html};
+use maud::{Html, Output, ToHtml, html};
 
 use super::icons::Icon;
 use super::visit::Visit;
@@ -26,21 +26,21 @@ impl Tone {
     }
 }
 
-pub fn notice(tone: Tone, text: impl Render) -> Markup {
+pub fn notice(tone: Tone, text: impl ToHtml) -> Html {
     html! { p.notice.(tone.class()) role=(if tone == Tone::Bad { "alert" } else { "status" }) { (text) } }
 }
 
-pub fn badge(tone: Tone, text: impl Render) -> Markup {
+pub fn badge(tone: Tone, text: impl ToHtml) -> Html {
     html! { span.badge.(tone.class()) { (text) } }
 }
 
 /// What stands where a list would be, and says what to do next.
-pub fn empty(icon: Icon, title: &str, advice: impl Render) -> Markup {
+pub fn empty(icon: Icon, title: &str, advice: impl ToHtml) -> Html {
     html! { .empty { (icon) h3 { (title) } p { (advice) } } }
 }
 
 /// A table whose rows wrap on a phone, where a cell shows its `data-label`. A heading that starts with `>` is set to the right.
-pub fn table(headings: &[&str], rows: Markup) -> Markup {
+pub fn table(headings: &[&str], rows: Html) -> Html {
     html! {
         .scroll {
             table.list {
@@ -53,16 +53,16 @@ pub fn table(headings: &[&str], rows: Markup) -> Markup {
     }
 }
 
-pub fn row(href: &str, icon: Icon, name: impl Render, aside: impl Render) -> Markup {
+pub fn row(href: &str, icon: Icon, name: impl ToHtml, aside: impl ToHtml) -> Html {
     html! { a.row href=(href) { (icon) span.name { (name) } small { (aside) } } }
 }
 
-pub fn copyable(label: &str, text: &str) -> Markup {
+pub fn copyable(label: &str, text: &str) -> Html {
     html! { .copy { input readonly value=(text) aria-label=(label); button type="button" { "Copy" } } }
 }
 
 /// A small button that is a whole form.
-pub fn post_button(visit: &Visit, action: &str, fields: &[(&str, &str)], label: &str) -> Markup {
+pub fn post_button(visit: &Visit, action: &str, fields: &[(&str, &str)], label: &str) -> Html {
     html! {
         form.actions method="post" action=(action) {
             (visit.csrf())
@@ -72,7 +72,7 @@ pub fn post_button(visit: &Visit, action: &str, fields: &[(&str, &str)], label: 
     }
 }
 
-pub fn checkbox(name: &str, value: &str, checked: bool, label: &str, hint: &str) -> Markup {
+pub fn checkbox(name: &str, value: &str, checked: bool, label: &str, hint: &str) -> Html {
     html! {
         label.check {
             input type="checkbox" name=(name) value=(value) checked[checked];
@@ -129,7 +129,7 @@ impl<'a> Field<'a> {
     }
 
     /// `options` are values with their labels.
-    pub fn select<V: AsRef<str>>(&self, options: impl IntoIterator<Item = (V, impl Render)>) -> Markup {
+    pub fn select<V: AsRef<str>>(&self, options: impl IntoIterator<Item = (V, impl ToHtml)>) -> Html {
         self.around(html! {
             select id=(self.id()) name=(self.name) aria-describedby=[self.hint_id()] {
                 @for (value, label) in options {
@@ -139,7 +139,7 @@ impl<'a> Field<'a> {
         })
     }
 
-    pub fn textarea(&self) -> Markup {
+    pub fn textarea(&self) -> Html {
         self.around(html! {
             textarea id=(self.id()) name=(self.name) rows="3" placeholder=[self.placeholder]
                 aria-describedby=[self.hint_id()] { (self.value) }
@@ -154,7 +154,7 @@ impl<'a> Field<'a> {
         self.hint.map(|_| format!("hint-{}", self.name))
     }
 
-    fn around(&self, control: Markup) -> Markup {
+    fn around(&self, control: Html) -> Html {
         html! {
             .field {
                 label for=(self.id()) { (self.label) }
@@ -165,12 +165,12 @@ impl<'a> Field<'a> {
     }
 }
 
-impl Render for Field<'_> {
-    fn render(&self) -> Markup {
-        self.around(html! {
+impl ToHtml for Field<'_> {
+    fn append_html_to(&self, output: &mut Output) {
+        output.push(self.around(html! {
             input id=(self.id()) name=(self.name) type=(self.kind.unwrap_or("text")) value=(self.value)
                 autocomplete=(self.autocomplete.unwrap_or("off")) placeholder=[self.placeholder]
                 required[self.required] autofocus[self.autofocus] aria-describedby=[self.hint_id()];
-        })
+        }));
     }
 }

@@ -109,7 +109,7 @@ impl User {
     /// The same, as its code and then its field, if it has one.
     async fn refusal(&self, tool: &str, arguments: Value) -> String {
         let error = self.error(tool, arguments).await;
-        let field = error["details"]["field"].as_str().map(|field| format!(" {field}")).unwrap_or_default();
+        let field = error["details"]["field"].as_str().map_or_default(|field| format!(" {field}"));
         format!("{}{field}", error["code"].as_str().unwrap())
     }
 

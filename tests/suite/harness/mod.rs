@@ -36,7 +36,7 @@ pub fn http() -> reqwest::Client {
 
 /// Looks again until `look` gives something. The limit is only there to end a test that has failed.
 pub async fn eventually<T>(what: &str, mut look: impl AsyncFnMut() -> Option<T>) -> T {
-    let deadline = Instant::now() + Duration::from_secs(120);
+    let deadline = Instant::now() + Duration::from_mins(2);
     loop {
         if let Some(found) = look().await {
             return found;

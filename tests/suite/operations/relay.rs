@@ -19,7 +19,7 @@ impl Relay {
         let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
         let port = listener.local_addr().unwrap().port();
         let accepting = tokio::spawn(async move {
-            for number in 0.. {
+            for number in 0..usize::MAX {
                 let (mut client, _) = listener.accept().await.unwrap();
                 let server = connect(number);
                 tokio::spawn(async move {

@@ -1,6 +1,5 @@
 //! What the broker fetches and what it does not, and sources that cost only themselves.
 
-use std::convert::Infallible;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
@@ -97,10 +96,10 @@ async fn endless_stalled_and_broken_pages_cost_only_their_source() {
     let endless = move || {
         let (counter, chunk) = (counter.clone(), Bytes::from("<p>and so on</p>".repeat(4096)));
         let chunks = stream::repeat(chunk).inspect(move |chunk| _ = counter.fetch_add(chunk.len(), Ordering::Relaxed));
-        async { Html(Body::from_stream(chunks.map(Ok::<_, Infallible>))) }
+        async { Html(Body::from_stream(chunks.map(Ok::<_, !>))) }
     };
     let breaks_off = || async {
-        let start = stream::iter([Ok::<_, Infallible>("<html><p>Our prices")]);
+        let start = stream::iter([Ok::<_, !>("<html><p>Our prices")]);
         Html(Body::from_stream(start.chain(stream::pending())))
     };
     let costly = ["/contact", "/team", "/pricing", "/terms.pdf", "/products", "/privacy"];

@@ -38,7 +38,7 @@ async fn private_text_and_keys_are_in_no_other_request_and_in_no_log() {
     arguments["identity"]["ownerNotes"] = format!("Our main rival is {MARKER}.").into();
     stage.ann.call("surveyPublicContext", arguments).await;
     let run = ended(&stage.ann, RUN).await;
-    assert!(matches!(ending(&run), ("completed" | "partial", None)), "{run}");
+    std::assert_matches!(ending(&run), ("completed" | "partial", None), "{run}");
 
     let asked = |stand_in: &StandIn| format!("{:?}", stand_in.requests());
     assert!(asked(&model).contains(MARKER), "the model is shown the private text");

@@ -125,7 +125,7 @@ async fn a_live_researcher_has_one_socket_and_nothing_else_and_dies_with_its_sup
     assert_eq!(fs::read(researcher.join("environ")).unwrap(), b"");
     let open: Vec<_> =
         researcher.join("fd").read_dir().unwrap().map(|fd| fd.unwrap().path().read_link().unwrap()).collect();
-    assert!(matches!(&open[..], [only] if only.to_string_lossy().starts_with("socket:")), "{open:?}");
+    std::assert_matches!(&open[..], [only] if only.to_string_lossy().starts_with("socket:"));
     let folder = researcher.join("cwd").read_link().unwrap();
     assert_eq!(folder.read_dir().unwrap().count(), 0, "it is empty while the web is open");
     assert_eq!(folder.metadata().unwrap().permissions().mode() & 0o777, 0o700);

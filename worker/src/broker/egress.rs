@@ -59,7 +59,7 @@ pub enum Refusal {
 
 impl Egress {
     pub fn new(config: &Config) -> anyhow::Result<Self> {
-        let contact = config.contact.as_ref().map(|contact| format!("; {contact}")).unwrap_or_default();
+        let contact = config.contact.as_ref().map_or_default(|contact| format!("; {contact}"));
         let agent = format!("{PRODUCT_TOKEN}/{} (company research{contact})", env!("CARGO_PKG_VERSION"));
         let build = |builder: ClientBuilder| {
             let client = builder.user_agent(&agent).connect_timeout(CONNECT_TIMEOUT).build();

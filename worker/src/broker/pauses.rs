@@ -8,7 +8,7 @@ use sasha_shared::protocol;
 use tokio::time::Instant;
 
 /// A longer pause, such as to the end of a month's quota, is cut to this, in case the operator buys more.
-const LONGEST: Duration = Duration::from_secs(3600);
+const LONGEST: Duration = Duration::from_hours(1);
 
 /// The two are kept apart so that only `own` is reported. A pause that went back and forth between worker and gateway
 /// would grow by the delay of each trip.

@@ -19,7 +19,7 @@ const TRIES: u32 = 3;
 const TIMEOUT: Duration = Duration::from_secs(15);
 const MAX_REPLY_BYTES: usize = 8 * 1024 * 1024;
 /// The longest that a run waits for a search provider or a registry. It does without one that asks for more.
-const PATIENCE: Duration = Duration::from_secs(120);
+const PATIENCE: Duration = Duration::from_mins(2);
 
 /// A service that answers in JSON.
 #[derive(Clone, Copy)]

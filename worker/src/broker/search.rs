@@ -105,7 +105,7 @@ impl Broker<'_> {
 
     async fn searxng(&self, base: &Url, query: &str) -> Result<Vec<Found>, Unchecked> {
         let mut url = base.clone();
-        url.set_path(&format!("{}search", base.path().strip_suffix("search/").unwrap_or(base.path())));
+        url.set_path(&format!("{}search", base.path().trim_suffix("search/")));
         // At the start of a word these choose an engine, a language or a time limit.
         let words: Vec<&str> = query.split(' ').map(|word| word.trim_start_matches(['!', ':', '<'])).collect();
         url.query_pairs_mut().extend_pairs([("q", words.join(" ").as_str()), ("format", "json")]);

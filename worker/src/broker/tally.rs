@@ -58,7 +58,7 @@ impl Tally {
     pub async fn waiting_for<T>(&self, provider: &'static str, wait: impl Future<Output = T>) -> T {
         let entry = (provider, Instant::now());
         self.waits.lock().push(entry);
-        let _shown = scopeguard::guard((), |()| self.waits.lock().retain(|other| *other != entry));
+        let _shown = std::mem::DropGuard::new((), |()| self.waits.lock().retain(|other| *other != entry));
         wait.await
     }
 

@@ -97,5 +97,5 @@ impl Business {
 
 pub fn bare_host(url: &Url) -> &str {
     let host = url.host_str().unwrap_or_default();
-    host.strip_prefix("www.").unwrap_or(host)
+    host.trim_prefix("www.")
 }

@@ -80,7 +80,7 @@ impl Gap {
             Missed::Registry(registry) => registry.name().to_owned(),
             Missed::Search => "Web search".to_owned(),
         };
-        let url = self.url.as_ref().map(|url| format!(" {url}")).unwrap_or_default();
+        let url = self.url.as_ref().map_or_default(|url| format!(" {url}"));
         format!("{what}{url} could not be checked: {}.", self.reason.trim_end_matches('.'))
     }
 }

@@ -44,7 +44,7 @@ fn run(job: Job) -> io::Result<()> {
 
 fn research() -> io::Result<()> {
     std::panic::set_hook(Box::new(|panic| {
-        let request = Request::Panic(panic.location().map(ToString::to_string).unwrap_or_default());
+        let request = Request::Panic(panic.location().map_or_default(ToString::to_string));
         // If this fails the supervisor is gone, and there is nobody to tell.
         let _ = frame::write_json(&mut *socket(), &Asked { id: 0, request });
     }));

@@ -13,7 +13,7 @@ use tokio_util::sync::CancellationToken;
 use url::Url;
 
 const FIRST_PAUSE: Duration = Duration::from_millis(100);
-const BETWEEN_WARNINGS: Duration = Duration::from_secs(60);
+const BETWEEN_WARNINGS: Duration = Duration::from_mins(1);
 
 pub struct Gateway {
     client: Client,

@@ -16,7 +16,7 @@ use crate::broker::Tally;
 /// Progress and a cancellation ride on heartbeats, so they come more often than the lease needs.
 const LONGEST_HEARTBEAT_INTERVAL: Duration = Duration::from_secs(1);
 /// The gateway alone decides that a lease is lost, and forgives its own absence. So it is tried this much longer.
-const PATIENCE_PAST_LEASE: Duration = Duration::from_secs(120);
+const PATIENCE_PAST_LEASE: Duration = Duration::from_mins(2);
 /// The researcher is stopped a tenth of the time early, within these bounds, to leave time for the delivery.
 const DELIVERY_TIME: (Duration, Duration) = (Duration::from_millis(500), Duration::from_secs(15));
 const DELIVERY_TIMEOUT: Duration = Duration::from_secs(20);

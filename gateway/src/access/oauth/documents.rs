@@ -114,7 +114,7 @@ mod tests {
             "https://10.0.0.1/client.json",
             "https://[::1]/client.json",
         ] {
-            assert!(matches!(check_id(id), Err(Refusal::Document(_))), "{id}");
+            std::assert_matches!(check_id(id), Err(Refusal::Document(_)), "{id}");
         }
     }
 }

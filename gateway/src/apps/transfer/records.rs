@@ -74,7 +74,7 @@ fn find_header(path: &Path, table: &Table, worksheet: Option<&str>) -> Result<(S
         bail!("the worksheets {a:?} and {b:?} both fit. Choose one with --sheet");
     }
     let names: Vec<_> = table.columns.iter().map(|column| column.name.as_str()).collect();
-    let place = worksheet.map(|name| format!(" in a worksheet named {name:?}")).unwrap_or_default();
+    let place = worksheet.map_or_default(|name| format!(" in a worksheet named {name:?}"));
     let no_header = || anyhow!("there is no header row{place}. It should name columns among: {}", names.join(", "));
     found.into_iter().next().map(|(_, sheet, row)| (sheet, row)).ok_or_else(|| unreadable.unwrap_or_else(no_header))
 }

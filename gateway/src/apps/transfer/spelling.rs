@@ -52,7 +52,7 @@ fn boolean(text: &str) -> Option<bool> {
 fn number(text: &str, mark: char, grouping: char) -> Option<String> {
     let text = text.replace('−', "-");
     // Accountants put a negative amount in brackets, and a currency's sign stands on either side of the minus.
-    let bracketed = text.strip_prefix('(').and_then(|rest| rest.strip_suffix(')'));
+    let bracketed = text.strip_circumfix('(', ')');
     let (minus, amount) = bracketed.or(text.strip_prefix('-')).map_or(("", text.as_str()), |amount| ("-", amount));
     let text =
         [minus, amount.strip_prefix(CURRENCIES).or(amount.strip_suffix(CURRENCIES)).unwrap_or(amount).trim()].concat();
@@ -66,7 +66,7 @@ fn number(text: &str, mark: char, grouping: char) -> Option<String> {
             return None;
         }
     }
-    let plain = groups.concat() + &fraction.map(|digits| format!(".{digits}")).unwrap_or_default();
+    let plain = groups.concat() + &fraction.map_or_default(|digits| format!(".{digits}"));
     Decimal::parse(&plain).map(|decimal| decimal.as_str().to_owned())
 }
 

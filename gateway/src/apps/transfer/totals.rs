@@ -47,7 +47,7 @@ impl Totals {
 pub(super) fn is_marked(row: &Row) -> bool {
     let mut filled = row.entries.iter().filter(|entry| !entry.is_blank());
     let is_number = |entry: &Entry| readings(Type::Real, &entry.shown(), false) != [None, None];
-    let label = filled.next().map(|first| folded(&first.shown())).unwrap_or_default();
+    let label = filled.next().map_or_default(|first| folded(&first.shown()));
     let is_labelled = TOTAL_LABELS.split(' ').any(|word| word == label);
     row.sums_a_column || is_labelled && filled.map(is_number).reduce(|all, this| all && this) == Some(true)
 }

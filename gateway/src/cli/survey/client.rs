@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use url::Url;
 
 /// How long a gateway that has answered before may be away, as in a restart.
-const PATIENCE: Duration = Duration::from_secs(60);
+const PATIENCE: Duration = Duration::from_mins(1);
 
 pub struct Client {
     http: reqwest::Client,

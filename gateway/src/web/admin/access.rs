@@ -3,7 +3,7 @@
 use std::str::FromStr;
 
 use axum::Form;
-use maud::{Markup, html};
+use maud::{Html, html};
 use serde::Deserialize;
 
 use crate::access::people::{self, Person};
@@ -92,7 +92,7 @@ pub async fn grant_app(visit: Visit, Form(wanted): Form<Wanted>) -> Page {
 }
 
 /// None if there is nothing to grant.
-fn grants_page(visit: &Visit, noun: &str, shared: &[Shared], people: &[Person], levels: &[&str]) -> Option<Markup> {
+fn grants_page(visit: &Visit, noun: &str, shared: &[Shared], people: &[Person], levels: &[&str]) -> Option<Html> {
     let action = visit.uri.path();
     let page = html! {
         form.inline.panel method="post" action=(action) {

@@ -2,7 +2,7 @@
 
 use axum::Form;
 use axum::extract::Path;
-use maud::{Markup, html};
+use maud::{Html, html};
 use serde::Deserialize;
 
 use crate::access::people::{self, Changes, Person};
@@ -20,7 +20,7 @@ fn url(id: i64) -> String {
     format!("/admin/people/{id}")
 }
 
-fn role_choice(role: Role) -> Markup {
+fn role_choice(role: Role) -> Html {
     Field::new("role", "Role", role.name()).select(Role::ALL.iter().map(|role| (role.name(), role.name())))
 }
 
@@ -49,7 +49,7 @@ pub async fn add(visit: Visit, Form(newcomer): Form<Newcomer>) -> Page {
     }
 }
 
-fn invitation(person: &Person, link: &str) -> Markup {
+fn invitation(person: &Person, link: &str) -> Html {
     let advice = format!(
         "Send this link to {}. It works once, within {INVITATION_DAYS} days, and is shown only now.",
         person.email
@@ -57,7 +57,7 @@ fn invitation(person: &Person, link: &str) -> Markup {
     html! { section { (notice(Tone::Good, advice)) (copyable("Invitation link", link)) } }
 }
 
-async fn list_page(visit: &Visit, newcomer: &Newcomer, above: Markup) -> Page {
+async fn list_page(visit: &Visit, newcomer: &Newcomer, above: Html) -> Page {
     let rows = html! {
         @for person in people::list(&visit.db).await? {
             tr {
@@ -90,11 +90,11 @@ pub async fn show(visit: Visit, Path(id): Path<i64>) -> Page {
     person_page(&visit, &find(&visit, id).await?, html! {}).await
 }
 
-async fn person_page(visit: &Visit, person: &Person, above: Markup) -> Page {
+async fn person_page(visit: &Visit, person: &Person, above: Html) -> Page {
     let settings = &visit.caller.settings;
     let limit = |name, label, own: Option<i64>, usual| {
         let (value, hint) =
-            (own.map(|n| n.to_string()).unwrap_or_default(), format!("Empty means the usual {}.", grouped(usual)));
+            (own.map_or_default(|n| n.to_string()), format!("Empty means the usual {}.", grouped(usual)));
         html! { (Field::new(name, label, &value).kind("number").hint(&hint)) }
     };
     let tokens = tokens::list(&visit.db, Some(person.id)).await?;

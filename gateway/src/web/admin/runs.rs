@@ -1,7 +1,7 @@
 //! Runs, workers, and use against the caps and budgets. Of a run it shows who and how much, never what about.
 
 use axum::extract::Path;
-use maud::{Markup, html};
+use maud::{Html, html};
 use uuid::Uuid;
 
 use crate::knowledge::ReadPermit;
@@ -70,14 +70,14 @@ pub async fn cancel(visit: Visit, Path(run): Path<Uuid>) -> Page {
     Ok(urls::go("/admin/runs"))
 }
 
-fn against(used: i64, limit: i64) -> Markup {
+fn against(used: i64, limit: i64) -> Html {
     html! {
         (grouped(used)) span.muted.limit { " of " (compact(limit)) }
         progress value=(used) max=(limit) aria-hidden="true" {}
     }
 }
 
-fn member_table(members: &[usage::Member], settings: &Settings) -> Markup {
+fn member_table(members: &[usage::Member], settings: &Settings) -> Html {
     let rows = html! {
         @for member in members {
             tr {
@@ -90,7 +90,7 @@ fn member_table(members: &[usage::Member], settings: &Settings) -> Markup {
     table(&["Member", "Runs", "Model tokens"], rows)
 }
 
-fn worker_table(workers: &[Worker]) -> Markup {
+fn worker_table(workers: &[Worker]) -> Html {
     let rows = html! {
         @for worker in workers {
             @let tone = match worker.state {
@@ -111,7 +111,7 @@ fn worker_table(workers: &[Worker]) -> Markup {
     table(&["Worker", "State", "Busy", "Model", "Last heard"], rows)
 }
 
-fn run_table(visit: &Visit, runs: &[Run]) -> Markup {
+fn run_table(visit: &Visit, runs: &[Run]) -> Html {
     let rows = html! {
         @for run in runs {
             tr {

@@ -1,6 +1,6 @@
 //! The form in which an owner confirms who the business is.
 
-use maud::{Markup, html};
+use maud::{Html, html};
 use serde::Deserialize;
 use uuid::Uuid;
 
@@ -68,7 +68,7 @@ impl IdentityForm {
         }
     }
 
-    pub fn render(&self, visit: &Visit, brain: &Brain) -> Markup {
+    pub fn render(&self, visit: &Visit, brain: &Brain) -> Html {
         let leaders = Field::new("leaders", "Leaders", &self.leaders).placeholder("Sam Okafor - Managing director");
         let notes = Field::new("ownerNotes", "Your notes", &self.owner_notes);
         html! {

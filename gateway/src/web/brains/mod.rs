@@ -8,7 +8,7 @@ mod suggestions;
 use axum::Form;
 use axum::extract::{Path, Query};
 use axum::http::StatusCode;
-use maud::{Markup, html};
+use maud::{Html, html};
 use sasha_shared::brain::BrainDoc;
 use serde::Deserialize;
 use uuid::Uuid;
@@ -118,7 +118,7 @@ async fn page(visit: &Visit, id: &str, typed: Option<IdentityForm>) -> Page {
     let surveyed = last.is_some() || states[0] != DocumentState::Missing;
     let content = html! {
         // A screen reader follows an element that stays, not one that is replaced.
-        div aria-live="polite" { .sections #run data-live=(live::stamp(&progress.0)) { (progress) } }
+        div aria-live="polite" { .sections #run data-live=(live::stamp(&progress.clone().into_string())) { (progress) } }
         .sections #suggestions data-live=(suggestions::stamp(&pending)) { (suggestions::render(visit, &brain, &pending)) }
         @if surveyed { (listing) }
         .sections #survey data-live=(live::stamp(&last.map(|run| (run.execution_id, run.status)))) {
@@ -147,7 +147,7 @@ fn obstacle(caller: &Caller, brain: &Brain) -> Option<String> {
     Some(cause)
 }
 
-fn document_list(brain: &Brain) -> Markup {
+fn document_list(brain: &Brain) -> Html {
     html! {
         section {
             h2 { "Documents" }

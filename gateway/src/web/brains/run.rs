@@ -1,6 +1,6 @@
 //! A run's progress while it works, and its receipt when it has ended.
 
-use maud::{Markup, html};
+use maud::{Html, html};
 use sasha_shared::brain::{BrainDoc, RECEIPT_FILE};
 use sasha_shared::protocol::Stage;
 
@@ -17,7 +17,7 @@ use crate::web::widgets::{Tone, badge, notice, post_button};
 const STAGES: [(Stage, &str); 3] =
     [(Stage::Queued, "Waiting for a worker"), (Stage::Gathering, "Reading sources"), (Stage::Drafting, "Drafting")];
 
-pub fn outcome(run: &Run) -> Markup {
+pub fn outcome(run: &Run) -> Html {
     let tone = match run.status {
         Status::Running => Tone::Info,
         Status::Completed => Tone::Good,
@@ -27,7 +27,7 @@ pub fn outcome(run: &Run) -> Markup {
     badge(tone, run.outcome())
 }
 
-pub async fn render(visit: &Visit, brain: &Brain, run: &Run) -> Result<Markup, Problem> {
+pub async fn render(visit: &Visit, brain: &Brain, run: &Run) -> Result<Html, Problem> {
     let running = run.status == Status::Running;
     let unattended = running
         && run.claimed_at.is_none()
@@ -50,7 +50,7 @@ pub async fn render(visit: &Visit, brain: &Brain, run: &Run) -> Result<Markup, P
     })
 }
 
-fn progress(visit: &Visit, run: &Run) -> Markup {
+fn progress(visit: &Visit, run: &Run) -> Html {
     let progress = &run.progress;
     let reached = STAGES.iter().position(|stage| stage.0 == progress.stage).unwrap_or(STAGES.len());
     let cancel = urls::with(&format!("/runs/{}/cancel", run.execution_id), "brain", &run.target.brain);
@@ -73,7 +73,7 @@ fn progress(visit: &Visit, run: &Run) -> Markup {
     }
 }
 
-fn receipt(brain: &Brain, run: &Run) -> Markup {
+fn receipt(brain: &Brain, run: &Run) -> Html {
     let Receipt { created, suggested, refused, warnings, usage } = run.receipt.clone().unwrap_or_default();
     let titles = |documents: &[BrainDoc]| documents.iter().copied().map(document_title).collect::<Vec<_>>().join(", ");
     // Only an ending that a worker delivered leaves the file.

@@ -2,7 +2,7 @@
 
 use axum::Form;
 use axum::extract::Path;
-use maud::{Markup, html};
+use maud::{Html, html};
 use serde::Deserialize;
 
 use super::document_title;
@@ -17,14 +17,14 @@ use crate::web::visit::Visit;
 use crate::web::{live, urls};
 
 fn version(suggestion: &Suggestion) -> String {
-    suggestion.current.as_ref().map(|current| current.version.to_string()).unwrap_or_default()
+    suggestion.current.as_ref().map_or_default(|current| current.version.to_string())
 }
 
 pub fn stamp(pending: &[Suggestion]) -> String {
     live::stamp(&pending.iter().map(|suggestion| (suggestion.id, version(suggestion))).collect::<Vec<_>>())
 }
 
-pub fn render(visit: &Visit, brain: &Brain, pending: &[Suggestion]) -> Markup {
+pub fn render(visit: &Visit, brain: &Brain, pending: &[Suggestion]) -> Html {
     let may_decide = WritePermit::for_caller(&visit.caller, &brain.project).is_ok();
     html! {
         @if !pending.is_empty() {

@@ -3,7 +3,7 @@
 use axum::Form;
 use axum::extract::{Path, Query};
 use axum::http::StatusCode;
-use maud::{Markup, html};
+use maud::{Html, html};
 use serde::Deserialize;
 
 use super::Target;
@@ -69,14 +69,14 @@ pub async fn save(visit: Visit, target: Target, Form(mut draft): Form<Draft>) ->
     let expect =
         if draft.version.is_empty() { Expect::Absent } else { Expect::Version(Version::parse(&draft.version).0) };
     let saved = async {
-        let original = current(&visit, &target).await?.map(|document| document.content).unwrap_or_default();
+        let original = current(&visit, &target).await?.map_or_default(|document| document.content);
         write(&visit, &target.write_permit(&visit)?, &target.path, &draft, &original, expect).await
     };
     match saved.await {
         Ok(()) | Err(Error::Refused(Refusal::NoChange)) => Ok(urls::go(&target.url("docs"))),
         Err(Error::Refused(Refusal::StaleVersion | Refusal::TargetAbsent | Refusal::TargetExists)) => {
             let newer = current(&visit, &target).await?;
-            draft.version = newer.as_ref().map(|document| document.version.to_string()).unwrap_or_default();
+            draft.version = newer.as_ref().map_or_default(|document| document.version.to_string());
             let cause = match newer {
                 Some(_) => {
                     "This document changed while you were editing, so your text is not saved yet. It is kept below."
@@ -128,7 +128,7 @@ async fn edit_page(visit: &Visit, target: &Target, draft: &Draft, newer: Option<
     target.frame(visit, "Edit").compact().show(visit, content).await
 }
 
-fn editor(visit: &Visit, draft: &Draft, action: &str, cancel: &str, above: Markup) -> Markup {
+fn editor(visit: &Visit, draft: &Draft, action: &str, cancel: &str, above: Html) -> Html {
     html! {
         form.stack method="post" action=(action) {
             (visit.csrf())

@@ -1,7 +1,7 @@
 //! A project's documents, one folder at a time.
 
 use axum::extract::{Path, Query};
-use maud::{Markup, html};
+use maud::{Html, html};
 use serde::Deserialize;
 
 use super::{display_name, entry_link, split};
@@ -81,7 +81,7 @@ pub(super) async fn show(visit: &Visit, project: &str, folder: &str, paging: &Pa
     Frame::new(name).in_project(project).about(about).actions(actions).show(visit, content).await
 }
 
-fn listing(project: &str, folder: &str, level: &Level) -> Markup {
+fn listing(project: &str, folder: &str, level: &Level) -> Html {
     html! {
         ul.rows {
             @for entry in &level.entries {

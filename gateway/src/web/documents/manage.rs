@@ -1,7 +1,7 @@
 //! Renaming and deleting a document.
 
 use axum::Form;
-use maud::{Markup, html};
+use maud::{Html, html};
 use serde::Deserialize;
 
 use super::Target;
@@ -62,7 +62,7 @@ pub async fn delete(visit: Visit, target: Target, Form(request): Form<Request>) 
 }
 
 /// A form that holds the version that is there now, so that it acts on no text that came later.
-async fn page(visit: &Visit, target: &Target, verb: &str, heading: &str, body: Markup, button: Markup) -> Page {
+async fn page(visit: &Visit, target: &Target, verb: &str, heading: &str, body: Html, button: Html) -> Page {
     target.write_permit(visit)?;
     let version = target.read(visit).await?.version;
     let form = html! {

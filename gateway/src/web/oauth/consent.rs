@@ -4,7 +4,7 @@
 use axum::http::StatusCode;
 use axum::response::{IntoResponse, Redirect, Response};
 use axum::{Extension, Form};
-use maud::{Markup, html};
+use maud::{Html, html};
 use serde::Deserialize;
 
 use super::parameters;
@@ -82,7 +82,7 @@ fn refuse(authorization: &Authorization, refusal: &Refusal) -> Response {
 }
 
 /// What is really known of the client. Its name is only its own word.
-fn provenance(authorization: &Authorization) -> Markup {
+fn provenance(authorization: &Authorization) -> Html {
     let facts = html! {
         "Access goes to " strong { (destination(&authorization.destination)) } ". "
         @match authorization.client.publisher() {

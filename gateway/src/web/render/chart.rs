@@ -1,12 +1,12 @@
 //! A bar for each day's token use, under a line for the budget.
 
 use chrono::NaiveDate;
-use maud::{Markup, html};
+use maud::{Html, html};
 
 use super::figures::{compact, count, grouped};
 
 /// Positions are percentages, so that the chart fits any width and its text keeps its size.
-pub fn render(days: &[(NaiveDate, i64)], budget: i64) -> Markup {
+pub fn render(days: &[(NaiveDate, i64)], budget: i64) -> Html {
     let peak = days.iter().map(|day| day.1).max().unwrap_or(0);
     let top = peak.max(budget).max(2);
     let height = |tokens: i64| tokens as f64 / top as f64 * 100.0;

@@ -2,19 +2,19 @@
 
 use std::time::{Duration, Instant};
 
-use maud::{Markup, html};
+use maud::{Html, html};
 use similar::{ChangeTag, InlineChange, TextDiff};
 
 /// After this long the comparison settles for a coarser difference, which is still a correct one.
 const PATIENCE: Duration = Duration::from_millis(200);
 const CONTEXT_LINES: usize = 3;
 
-pub fn render(old: &str, new: &str) -> Markup {
+pub fn render(old: &str, new: &str) -> Html {
     // Other requests must not wait behind a long comparison.
     tokio::task::block_in_place(|| compare(old, new))
 }
 
-fn compare(old: &str, new: &str) -> Markup {
+fn compare(old: &str, new: &str) -> Html {
     // A change of line ends alone would mark every line, with nothing to see in any.
     let (old, new) = (old.replace("\r\n", "\n"), new.replace("\r\n", "\n"));
     let deadline = Instant::now() + PATIENCE;
@@ -38,7 +38,7 @@ fn compare(old: &str, new: &str) -> Markup {
     }
 }
 
-fn line(change: &InlineChange<str>) -> Markup {
+fn line(change: &InlineChange<str>) -> Html {
     let (class, sign) = match change.tag() {
         ChangeTag::Equal => (None, ""),
         ChangeTag::Insert => (Some("added"), "+"),

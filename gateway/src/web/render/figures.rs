@@ -1,7 +1,7 @@
 //! Numbers, sizes and times as people read them.
 
 use chrono::{DateTime, SecondsFormat, Utc};
-use maud::{Markup, html};
+use maud::{Html, html};
 
 /// `1,234,567`.
 pub fn grouped(number: i64) -> String {
@@ -28,7 +28,7 @@ pub fn size(bytes: i64) -> String {
 }
 
 /// How long ago or how far ahead, which needs no time zone. The exact time shows on hover.
-pub fn moment(at: DateTime<Utc>) -> Markup {
+pub fn moment(at: DateTime<Utc>) -> Html {
     let ago = Utc::now() - at;
     let distance = match ago.num_minutes().abs() {
         0 => None,

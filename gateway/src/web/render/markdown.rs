@@ -2,12 +2,12 @@
 
 use std::collections::HashMap;
 
-use maud::{Markup, PreEscaped, html};
+use maud::{Html, html};
 use pulldown_cmark::{Alignment, CodeBlockKind, CowStr, Event, LinkType, Options, Parser, Tag, TagEnd};
 use url::Url;
 
-pub fn render(source: &str) -> Markup {
-    let source = source.strip_prefix('\u{feff}').unwrap_or(source);
+pub fn render(source: &str) -> Html {
+    let source = source.trim_prefix('\u{feff}');
     let mut options =
         Options::ENABLE_TABLES | Options::ENABLE_FOOTNOTES | Options::ENABLE_STRIKETHROUGH | Options::ENABLE_TASKLISTS;
     // The parser would also take text between two rules further down for front matter.
@@ -27,10 +27,10 @@ pub fn render(source: &str) -> Markup {
     }
 }
 
-fn write(events: Vec<Event>) -> Markup {
+fn write(events: Vec<Event>) -> Html {
     let mut html = String::new();
     pulldown_cmark::html::push_html(&mut html, events.into_iter());
-    PreEscaped(html)
+    Html::from_already_escaped(html)
 }
 
 /// The parser's events, made safe. Every `Event::Html` in here was written by this module.

@@ -15,7 +15,7 @@ use crate::broker::egress::{ChosenBy, Egress};
 use crate::channel::Ask;
 
 /// Long, because a local server takes its calls one after another.
-const TIMEOUT: Duration = Duration::from_secs(600);
+const TIMEOUT: Duration = Duration::from_mins(10);
 /// Providers count a model's reasoning against the limit on its output, so one that reasons gets this much more.
 const REASONING_TOKENS: u32 = 2000;
 

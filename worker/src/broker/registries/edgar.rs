@@ -17,7 +17,7 @@ use crate::channel::Fact;
 const PROVIDER: Provider = Provider {
     meanings: &[(403, "it refused the worker's contact or its rate")],
     // The SEC lets a client back in ten minutes after it has slowed down.
-    pause: |status, _| (status == StatusCode::TOO_MANY_REQUESTS).then_some(Duration::from_secs(600)),
+    pause: |status, _| (status == StatusCode::TOO_MANY_REQUESTS).then_some(Duration::from_mins(10)),
     ..Provider::new("SEC EDGAR", Rate::new(10, 1))
 };
 const MAX_FILERS: usize = 3;

@@ -152,7 +152,7 @@ fn texts(value: &Value, path: &str) -> Vec<String> {
         Value::Array(items) => items.iter().flat_map(|item| texts(item, path)).collect(),
         Value::Object(object) if !path.is_empty() => {
             let (key, rest) = path.split_once('.').unwrap_or((path, ""));
-            object.get(key).map(|inner| texts(inner, rest)).unwrap_or_default()
+            object.get(key).map_or_default(|inner| texts(inner, rest))
         }
         Value::String(text) if path.is_empty() && !text.trim().is_empty() => vec![text.trim().to_owned()],
         Value::Number(number) if path.is_empty() => vec![number.to_string()],

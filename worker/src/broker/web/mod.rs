@@ -29,7 +29,7 @@ const LIGHT_BYTES: usize = 400 * 1024;
 const PAGES_AT_ONCE: usize = 12;
 const PARSERS_AT_ONCE: u32 = 2;
 /// A parser's real limit is on processor time. This is for one that waits without using any.
-const PARSER_PATIENCE: Duration = Duration::from_secs(60);
+const PARSER_PATIENCE: Duration = Duration::from_mins(1);
 
 /// Filled by the first request to an origin, for which the others wait.
 type RobotsOnce = OnceCell<Result<Robots, FetchError>>;

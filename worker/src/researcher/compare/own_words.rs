@@ -116,9 +116,9 @@ fn price_differences(own: &OwnText, page: &Page, index: usize, prices: &[Price])
     let mut priced: Vec<(String, Vec<Amount>)> = Vec::new();
     for (place, sum) in sums.iter().enumerate() {
         let before = &line[place.checked_sub(1).map_or(0, |previous| sums[previous].end)..sum.start];
-        let after = Some(&line[sum.end..]).filter(|_| sums.len() == 1).unwrap_or_default();
+        let after = if sums.len() == 1 { &line[sum.end..] } else { "" };
         let amount = Amount::read(&line[sum.clone()]);
-        let under_heading = Some(heading).filter(|_| without_price(line).split(' ').count() < 4).unwrap_or_default();
+        let under_heading = if without_price(line).split(' ').count() < 4 { heading } else { "" };
         let named = [before, after, under_heading].into_iter().find_map(|words| named_in(words, prices));
         match named.or_else(|| named_by_part(name_before(before), prices)) {
             Some(name) => priced.push((name, vec![amount])),

@@ -91,7 +91,7 @@ pub fn find(evidence: &Evidence) -> Vec<Offering> {
     for page in evidence.pages.iter().filter(|page| !page.is_legal()) {
         let sightings = [titles(page, evidence), lists(page), menus(page, business), in_data(page)];
         for sighting in sightings.into_iter().flatten().filter(|sighting| is_name(&sighting.name.value, business)) {
-            let name = sighting.name.value.split(" (").next().map(key).unwrap_or_default().replace(" and ", " ");
+            let name = sighting.name.value.split(" (").next().map_or_default(key).replace(" and ", " ");
             match found.iter_mut().find(|(known, _)| *known == name) {
                 Some((_, known)) => {
                     known.score = known.score.max(sighting.score);

@@ -24,7 +24,7 @@ pub struct Markup {
 
 impl Markup {
     pub fn of(node: &NodeRef) -> Self {
-        let tag = node.node_name().map(|name| name.to_string()).unwrap_or_default();
+        let tag = node.node_name().map_or_default(|name| name.to_string());
         // Themes put every feature of the site into the classes of these.
         let named = !["html", "body", "main"].contains(&tag.as_str());
         let label =
