@@ -45,5 +45,5 @@ async fn each_client_approves_and_declines_a_change() {
         );
     }
     let rows = ann.call("app__timesheet__entries__list", json!({ "query": { "select": ["note"] } })).await;
-    assert_eq!(rows["rows"], json!(vec![json!({ "note": "approved", "_sasha_version": 1 }); 3]));
+    assert_eq!(rows["rows"], json!(vec![json!({ "note": "approved", "_sasha_version": 1 }); 4]));
 }
