@@ -26,7 +26,8 @@ impl WithDatabase {
     pub async fn run(self, instance: &Instance) -> anyhow::Result<Report> {
         let url = instance.url().await?;
         let mut command = tokio::process::Command::new(&self.program);
-        command.args(self.arguments).env("SASHA_DATABASE_URL", &url).envs(libpq::variables(&url)?);
+        command.args(self.arguments).env("SASHA_DATABASE_URL", &url);
+        libpq::point(&mut command, &url)?;
         // Ctrl-C is for the program; this process must live on to stop the cluster.
         let _interrupts = tokio::signal::unix::signal(tokio::signal::unix::SignalKind::interrupt())?;
         let status = command.status().await.with_context(|| format!("cannot run {}", self.program.display()))?;

@@ -96,8 +96,9 @@ impl Archivist {
     /// The program, pointed at the database.
     fn connected(&self, program: &str) -> anyhow::Result<Command> {
         let mut command = Command::new(self.programs.path(program));
+        libpq::point(&mut command, &self.url)?;
         // With no `--dbname`, pg_restore would print the backup. An empty one leaves the choice to the variables.
-        command.envs(libpq::variables(&self.url)?).args(["--no-password", "--dbname="]).stdin(Stdio::null());
+        command.args(["--no-password", "--dbname="]).stdin(Stdio::null());
         Ok(command)
     }
 }

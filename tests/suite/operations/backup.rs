@@ -128,3 +128,13 @@ async fn the_backup_of_release_0_1_0_opens() {
     assert_eq!((&rows[0]["note"], &rows[0]["_sasha_version"], &rows[1]), (&json!("1"), &json!(1), &Value::Null));
     ann.write("new.md", "Written after the upgrade").await;
 }
+
+#[tokio::test]
+async fn postgresqls_programs_go_where_the_url_says_and_nowhere_else() {
+    let url = "postgres://ann:p%40ss@[::1]:6543/team?ssl-mode=verify-full&hostaddr=127.0.0.2";
+    let show = "echo $PGUSER $PGPASSWORD $PGHOST $PGHOSTADDR $PGPORT $PGDATABASE $PGSSLMODE ${PGSERVICE-none}";
+    let mut command = Sasha::isolated(crate::harness::SASHA);
+    command.env("SASHA_DATABASE_URL", url).env("PGSERVICE", "other").args(["with-database", "sh", "-c", show]);
+    let shown = String::from_utf8(command.output().await.unwrap().stdout).unwrap();
+    assert_eq!(shown, "ann p@ss ::1 127.0.0.2 6543 team verify-full none\n");
+}
