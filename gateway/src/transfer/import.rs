@@ -5,6 +5,7 @@ use std::collections::hash_map::Entry;
 use std::path::{Path, PathBuf};
 
 use futures::{StreamExt, stream};
+use tokio::sync::Semaphore;
 use walkdir::{DirEntry, WalkDir};
 
 use super::{Cause, Outcome, Refusal, Summary};
@@ -14,6 +15,8 @@ use crate::knowledge::{self, Batcher, Change, DocPath, Expect, MAX_DOCUMENT_BYTE
 
 /// Enough to fill batches.
 const WRITES_AT_ONCE: usize = 64;
+/// Large files wait here, and not for a connection, which they would give up on over a slow link.
+const BYTES_AT_ONCE: usize = 4 * MAX_DOCUMENT_BYTES;
 
 /// `progress` is told how many files are done, of how many.
 pub async fn import(
@@ -26,9 +29,12 @@ pub async fn import(
     std::fs::read_dir(folder).map_err(|cause| Refusal::Folder { folder: folder.to_owned(), cause })?;
     let mut summary = Summary::default();
     let files = find_files(folder, &mut summary);
-    let writes = Batcher::new(db.clone());
+    let (writes, bytes) = (Batcher::new(db.clone()), Semaphore::new(BYTES_AT_ONCE));
     let bring_in = async |file: &File| match read(&file.location) {
-        Ok(text) => write(&writes, permit, &file.path, &text, replace).await,
+        Ok(text) => {
+            let _turn = bytes.acquire_many(text.len().min(MAX_DOCUMENT_BYTES) as u32).await;
+            write(&writes, permit, &file.path, &text, replace).await
+        }
         Err(cause) => Ok(Err(cause)),
     };
     let mut outcomes = stream::iter(&files).map(&bring_in).buffered(WRITES_AT_ONCE).enumerate();

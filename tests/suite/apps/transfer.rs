@@ -160,8 +160,9 @@ async fn a_total_with_no_label_is_not_taken_as_data() {
     let (sasha, ann) = start(Package::of_columns("name text, amount numeric").path()).await;
     let error = import(&sasha, &["demo", "t"], "name;amount\nA;1,5\nB;2\n;3,5\n").await.unwrap_err();
     assert!(error.contains("row 4 looks like a row of totals"), "{error}");
+    import(&sasha, &["demo", "t"], "id,name\n1,A\n2,B\n3,\n").await.unwrap();
     for data in ["name,amount\nA,1\nB,2\nC,3\n", "name,amount\nA,1\nB,2\n,4\n", "amount\n1\n2\n3\n"] {
         import(&sasha, &["demo", "t"], data).await.unwrap();
     }
-    assert_eq!(ann.rows("t").await.len(), 9);
+    assert_eq!(ann.rows("t").await.len(), 12);
 }

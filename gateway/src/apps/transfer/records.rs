@@ -122,6 +122,7 @@ impl<'a> Records<'a> {
     pub fn read(&self, mut take: impl FnMut(Record) -> Result<()>) -> Result<()> {
         let mut sources = self.sources.clone();
         let mut totals = Totals::new(sources.len());
+        let id_at = sources.iter().position(|source| source.column.name == ID);
         self.sheet.read(|row| {
             let number = row.number;
             if number > self.header.number {
@@ -137,7 +138,9 @@ impl<'a> Records<'a> {
                     value.map_err(|problem| anyhow!("row {number}, column {}: {problem:#}", source.column.name))
                 });
                 let values: Vec<_> = values.collect::<Result<_>>()?;
-                refuse_totals(totals.are_in(&values))?;
+                // The id 3 is the sum of those before it, and no total has an id.
+                let has_id = id_at.is_some_and(|at| values[at].is_some());
+                refuse_totals(totals.are_in(&values) && !has_id)?;
                 take(Record { number, values })?;
             }
             Ok(Continue(()))

@@ -73,20 +73,19 @@ const sasha = (() => {
     throw Object.assign(new Error(content?.[0]?.text ?? "The call failed."), error);
   }
 
-  /** The key of each change that has not succeeded yet, by its tool and arguments. @type {Map<string, string>} */
-  const unfinished = new Map();
+  /** The last change, unless it succeeded. @type {{ which: string, idempotencyKey: string } | undefined} */
+  let unfinished;
 
   /**
-   * Like `call`, for a tool that changes data: adds an idempotency key. The host asks the person. Until a change has
-   * succeeded, sending it again is a retry, so a second click makes no second row.
+   * Like `call`, for a tool that changes data: adds an idempotency key. The host asks the person. The same change
+   * straight after one that has not succeeded is a retry, so a second click makes no second row.
    * @type {(tool: string, args: object) => Promise<any>}
    */
   async function change(tool, args) {
     const which = JSON.stringify([tool, args]);
-    const idempotencyKey = unfinished.get(which) ?? crypto.getRandomValues(new Uint32Array(4)).join("-");
-    unfinished.set(which, idempotencyKey);
-    const result = await call(tool, { idempotencyKey, ...args });
-    unfinished.delete(which);
+    if (unfinished?.which !== which) unfinished = { which, idempotencyKey: crypto.getRandomValues(new Uint32Array(4)).join("-") };
+    const result = await call(tool, { idempotencyKey: unfinished.idempotencyKey, ...args });
+    if (unfinished?.which === which) unfinished = undefined;
     return result;
   }
 
