@@ -25,7 +25,7 @@ from_apt() {
 need_node() {
   node -e 'process.exit(parseInt(process.versions.node) < 26 ? 1 : 0)' 2>/dev/null || from_conda node 'nodejs=26'
   hash -r
-  [[ $1/node_modules/.package-lock.json -nt $1/package-lock.json ]] || npm ci --silent --prefix "$1"
+  [[ $1/node_modules/.package-lock.json -nt $1/package-lock.json ]] || npm ci --loglevel=error --no-audit --no-fund --prefix "$1" >&2
 }
 
 # The Python packages of the client tests and the checks.
