@@ -3,7 +3,9 @@
 use std::borrow::Cow;
 
 use super::permit::permit_guard;
-use super::{Batcher, Change, DocPath, Expect, Operation, Reason, Refusal, Result, Version, WritePermit, Written};
+use super::{Batcher, Change, DocPath, Expect, MAX_DOCUMENT_BYTES, Operation, Reason, Recent, Refusal, Result};
+use super::{Version, WritePermit, Written};
+use crate::db::Db;
 
 pub struct Edit<'a> {
     pub path: &'a DocPath,
@@ -21,12 +23,36 @@ struct Before {
     content: Option<String>,
 }
 
-pub async fn edit_document(writes: &Batcher, permit: &WritePermit, edit: Edit<'_>) -> Result<Written> {
+pub async fn edit_document(writes: &Batcher, recent: &Recent, permit: &WritePermit, edit: Edit<'_>) -> Result<Written> {
     for (field, text) in [("oldString", edit.old), ("newString", edit.new)] {
         if text.contains('\0') {
             return Err(Refusal::ContentInvalid(field).into());
         }
     }
+    // Why an edit does not apply is left to a read, because a stale version or a used id comes first.
+    let known = recent.take(permit, edit.version).and_then(|text| replace_once(&text, edit.old, edit.new).ok());
+    let edited = match known.filter(|edited| edited.len() <= MAX_DOCUMENT_BYTES) {
+        Some(edited) => Some(edited),
+        None => read_and_apply(writes.db(), permit, &edit).await?,
+    };
+    let change = Change {
+        action: "editDoc",
+        path: edit.path,
+        content: Some(edited.as_deref().unwrap_or_default()),
+        // The write path answers for an id that it knows. With a version that no document has, it cannot write.
+        expect: Expect::Version(if edited.is_some() { edit.version } else { Version::UNKNOWN }),
+        reason: edit.reason,
+        operation: Some(edit.operation),
+    };
+    let written = writes.change(permit, change).await?;
+    if let Some(edited) = edited {
+        recent.keep(permit, written.version, edited);
+    }
+    Ok(written)
+}
+
+/// The edited text, or none if the operation id has been used.
+async fn read_and_apply(db: &Db, permit: &WritePermit, edit: &Edit<'_>) -> Result<Option<String>> {
     let sql = concat!(
         "SELECT EXISTS (SELECT FROM document_changes WHERE person_id = $1 AND operation_id = $6) AS used,
              d.version, d.content
@@ -34,24 +60,12 @@ pub async fn edit_document(writes: &Batcher, permit: &WritePermit, edit: Edit<'_
         permit_guard!()
     );
     let query = sqlx::query_as(sql).bind(permit.person_id).bind(permit.authority).bind(permit.project());
-    let before: Before =
-        query.bind(edit.path.folded()).bind(edit.path.as_str()).bind(edit.operation.id).fetch_one(writes.db()).await?;
-    let (content, version) = match before {
-        // The write path answers for an id that it knows. With a version that no document has, it cannot write.
-        Before { used: true, .. } => (String::new(), Version::UNKNOWN),
-        Before { content: None, .. } => return Err(Refusal::TargetAbsent.into()),
-        Before { version, .. } if version != Some(edit.version) => return Err(Refusal::StaleVersion.into()),
-        Before { content: Some(content), .. } => (replace_once(&content, edit.old, edit.new)?, edit.version),
-    };
-    let change = Change {
-        action: "editDoc",
-        path: edit.path,
-        content: Some(&content),
-        expect: Expect::Version(version),
-        reason: edit.reason,
-        operation: Some(edit.operation),
-    };
-    writes.change(permit, change).await
+    match query.bind(edit.path.folded()).bind(edit.path.as_str()).bind(edit.operation.id).fetch_one(db).await? {
+        Before { used: true, .. } => Ok(None),
+        Before { content: None, .. } => Err(Refusal::TargetAbsent.into()),
+        Before { version, .. } if version != Some(edit.version) => Err(Refusal::StaleVersion.into()),
+        Before { content: Some(content), .. } => Ok(Some(replace_once(&content, edit.old, edit.new)?)),
+    }
 }
 
 fn replace_once(text: &str, old: &str, new: &str) -> std::result::Result<String, Refusal> {

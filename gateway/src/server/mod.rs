@@ -19,7 +19,7 @@ use self::lanes::Lanes;
 pub use self::site::{DEFAULT_ADDRESS, Site};
 use crate::access::{Callers, oauth};
 use crate::db::Db;
-use crate::knowledge::Batcher;
+use crate::knowledge::{Batcher, Recent};
 
 /// How long requests under way may take to finish once the gateway is stopping.
 const GRACE: Duration = Duration::from_secs(10);
@@ -27,6 +27,7 @@ const GRACE: Duration = Duration::from_secs(10);
 pub struct Gateway {
     pub db: Db,
     pub writes: Batcher,
+    pub recent: Recent,
     pub callers: Callers,
     pub lanes: Lanes,
     pub site: Site,
@@ -39,6 +40,7 @@ impl Gateway {
     pub fn new(db: Db, site: Site, client_documents: oauth::Documents, requests_per_person: usize) -> Arc<Self> {
         Arc::new(Self {
             writes: Batcher::new(db.clone()),
+            recent: Recent::default(),
             callers: Callers::new(db.clone()),
             lanes: Lanes::new(db.clone(), requests_per_person),
             db,

@@ -79,3 +79,21 @@ async fn an_excerpt_can_edit_but_not_replace() {
     ann.call("editDoc", editing(&ann, "a.md", &part["version"], "two", "2")).await;
     assert_eq!(ann.read("a.md").await, "one\n2\nthree");
 }
+
+#[tokio::test]
+async fn a_text_that_one_gateway_remembers_is_never_edited_once_another_has_replaced_it() {
+    let sasha = Sasha::start().await;
+    let (ann, replica) = tokio::join!(sasha.member("ann"), sasha.replica());
+    let (first, other) = (ann.write("a.md", "one").await, ann.write("b.md", "one more").await);
+    let elsewhere = editing(&ann, "a.md", &first, "one", "one two");
+    let second = ann.at(&replica.url).call("editDoc", elsewhere.clone()).await["version"].take();
+    for version in [&first, &other] {
+        let refusal = ann.refusal("editDoc", editing(&ann, "a.md", version, "one", "lost")).await;
+        assert!(refusal.starts_with("version_conflict:stale_version"), "{refusal}");
+    }
+    // A retry gives the version without its text.
+    assert_eq!(ann.call("editDoc", elsewhere).await["version"], second);
+    let third = ann.call("editDoc", editing(&ann, "a.md", &second, "two", "2")).await["version"].take();
+    ann.call("editDoc", editing(&ann, "a.md", &third, "one", "1")).await;
+    assert_eq!(ann.read("a.md").await, "1 2");
+}

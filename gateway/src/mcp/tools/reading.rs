@@ -105,7 +105,11 @@ impl Tool for ReadDoc {
                 (read.content, read.version) = (excerpt.text, document.version.for_excerpt());
             }
         }
-        Ok(Reply::json(&read))
+        let reply = Reply::json(&read);
+        if call.caller.meets(Need::WRITING) {
+            call.gateway.recent.keep(&permit, document.version, document.content);
+        }
+        Ok(reply)
     }
 }
 

@@ -54,7 +54,12 @@ impl Tool for WriteDoc {
             reason: target.reason,
             operation: Some(&operation),
         };
-        Ok(target.reply(call.gateway.writes.change(&target.permit, change).await?))
+        let written = call.gateway.writes.change(&target.permit, change).await?;
+        if let Expect::Version(replaced) = expect {
+            call.gateway.recent.take(&target.permit, replaced);
+        }
+        call.gateway.recent.keep(&target.permit, written.version, self.content);
+        Ok(target.reply(written))
     }
 }
 
@@ -99,7 +104,8 @@ impl Tool for EditDoc {
             reason: target.reason,
             operation: &target.operation([&self.old_string, &self.new_string, &self.expected_version]),
         };
-        Ok(target.reply(knowledge::edit_document(&call.gateway.writes, &target.permit, edit).await?))
+        Ok(target
+            .reply(knowledge::edit_document(&call.gateway.writes, &call.gateway.recent, &target.permit, edit).await?))
     }
 }
 
